@@ -99,7 +99,7 @@ query() {
 }
 
 run_tests() {
-    local passed=0 failed=0 skipped=0 name result
+    local passed=0 failed=0 skipped=0 name result began
     trap stop_engines EXIT
     set -e
     if declare -F setup >/dev/null; then setup; fi
@@ -107,6 +107,7 @@ run_tests() {
     for name in $(compgen -A function test_); do
         [ "$#" -eq 0 ] || grep -qF -f <(printf '%s\n' "$@") <<<"$name" || continue
         mkdir "$name"
+        began=$SECONDS
         (
             set -e
             cd "$name"
@@ -115,7 +116,7 @@ run_tests() {
         result=$?
         remove_containers
         case $result in
-        0) passed=$((passed + 1)) && echo "ok      $name" ;;
+        0) passed=$((passed + 1)) && echo "ok      $name ($((SECONDS - began)) s)" ;;
         77) skipped=$((skipped + 1)) && echo "skipped $name: $(tail -n 1 "$name.log")" ;;
         *) failed=$((failed + 1)) && echo "FAILED  $name" && tail -n 30 "$name.log" ;;
         esac
