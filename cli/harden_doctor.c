@@ -3,8 +3,8 @@
 
 #include "base/file.h"
 #include "cli/harden_learn.h"
-#include "hardening/doctor/seccomp.h"
 #include "hardening/doctor/survey.h"
+#include "hardening/plan/seccomp.h"
 
 #include <stdio.h>
 #include <stdlib.h>
