@@ -17,7 +17,7 @@ enum { MAX_FILES = 1000, MAX_RULES = 5000 };
 
 static const char rule_keys[] = "id severity title for where fail_if not_applicable_if needs "
                                 "subject message unknown lower cause caused_by why fix "
-                                "fix_in settings identity references profiles";
+                                "fix_in remedy settings identity references profiles";
 
 const char *rule_prose(struct arena *arena, const char *text)
 {
@@ -59,6 +59,7 @@ static int read_texts(const struct yaml *node, struct rule *rule, struct error *
         {"fix", &rule->fix},         {"not_applicable_if", &rule->not_applicable_if},
         {"subject", &rule->subject}, {"message", &rule->message},
         {"unknown", &rule->unknown}, {"cause", &rule->cause},
+        {"remedy", &rule->remedy},
     };
     FOR_EACH_IN_TABLE (entry, texts)
         if (yaml_get_text(node, entry->key, entry->text, error) < 0)

@@ -36,6 +36,7 @@ struct rule {
     struct strings settings; /* "KIND" or "KIND NAME": the first that is written gives the line */
     struct strings identity; /* what else tells two findings of one subject apart */
     ARRAY_OF(struct fix) fixes; /* in place of `fix` */
+    const char *remedy;         /* what --fix does about it, or NULL */
 
     const char *file;
     size_t line;

@@ -1,5 +1,6 @@
 /* What --fix does to files. A rule names a remedy; a repair is one remedy for one target; and a
- * fixer knows how one kind of file spells its repairs. A fixer writes nothing. */
+ * fixer knows how one kind of file spells its repairs. A fixer runs confined: it can read files
+ * and folders, but cannot write, start a process or open a socket. */
 #pragma once
 
 #include "hardening/edit/edits.h"
@@ -20,7 +21,14 @@ struct repair {
     const char *advice;   /* what is left for the user once it is made, or NULL */
     void *detail;         /* the fixer's own */
 
+    /* Waived findings with this remedy. While there is one the driver refuses the repair, unless
+     * the fixer answers that it leaves those as they are. */
+    struct results waived;
+    bool spares_waived;
+
     bool chosen;
+    bool verified;          /* the checks passed with it */
+    const char *refused_by; /* the check that failed with it, and how; it is then not chosen */
 };
 
 struct repairs {
@@ -42,6 +50,12 @@ struct patient {
     struct repairs repairs;
     const struct fix_options *options;
     void *detail; /* the fixer's own, such as the parsed text */
+    const struct fixer *fixer;
+};
+
+struct patients {
+    struct patient *items;
+    size_t count;
 };
 
 struct fixer {

@@ -1,4 +1,5 @@
 - id: caps.sys-admin
+  remedy: capabilities
   severity: critical
   title: A process holds or can get SYS_ADMIN
   for: capabilities
@@ -30,6 +31,7 @@
   references: {cis-docker: "5.4", cwe: 250}
 
 - id: caps.sys-ptrace
+  remedy: capabilities
   severity: high
   title: A process holds or can get SYS_PTRACE
   for: capabilities
@@ -49,6 +51,7 @@
   references: {cis-docker: "5.4", cwe: 250}
 
 - id: caps.dac-override
+  remedy: capabilities
   severity: high
   title: A process holds or can get DAC_OVERRIDE
   for: capabilities
@@ -71,6 +74,7 @@
   references: {cwe: 250}
 
 - id: caps.dangerous
+  remedy: capabilities
   severity: high
   title: A process holds or can get a capability beyond the engine's default
   for: capabilities
@@ -97,6 +101,7 @@
   references: {cis-docker: "5.4", cwe: 250}
 
 - id: caps.net-raw
+  remedy: capabilities
   severity: medium
   title: A process holds or can get NET_RAW
   for: capabilities
@@ -117,6 +122,7 @@
   references: {cis-docker: "5.4", cwe: 250}
 
 - id: caps.not-dropped
+  remedy: capabilities
   severity: low
   title: The bounding set holds more than NET_BIND_SERVICE
   for: >-
@@ -141,6 +147,7 @@
   references: {cwe: 250}
 
 - id: caps.ambient
+  remedy: capabilities
   severity: medium
   title: Capabilities are passed on to every child
   for: capabilities

@@ -1,4 +1,5 @@
 - id: egress.metadata
+  remedy: close-egress
   severity: high
   title: A cloud metadata endpoint is reachable
   for: (SELECT * FROM destinations WHERE category = 'metadata'
@@ -18,6 +19,7 @@
   references: {cwe: 918}
 
 - id: egress.private
+  remedy: close-egress
   severity: medium
   title: Private networks are reachable
   for: (SELECT * FROM destinations WHERE category = 'private'

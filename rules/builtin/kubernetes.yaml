@@ -3,6 +3,7 @@
 # picks the row that takes effect. With no such row it gives one of NULLs.
 
 - id: privilege.non-root-not-enforced
+  remedy: non-root-user
   severity: low
   title: runAsNonRoot is not set
   for: >-
@@ -21,6 +22,7 @@
   references: {cwe: 250}
 
 - id: privilege.host-process
+  remedy: restricted
   severity: critical
   title: A Windows host process
   for: >-
@@ -35,6 +37,7 @@
   references: {cwe: 250}
 
 - id: secrets.service-account
+  remedy: service-account
   severity: low
   title: A Kubernetes API token is mounted
   # The pod's "spec.…" sorts after "ServiceAccount.…", and overrides it.
@@ -60,6 +63,7 @@
   references: {cwe: 522}
 
 - id: seccomp.unset
+  remedy: seccomp
   severity: medium
   title: A pod names no seccomp profile
   for: >-
@@ -80,6 +84,7 @@
   references: {cwe: 693}
 
 - id: mounts.volume-type
+  remedy: restricted
   severity: low
   title: A volume of a type outside the restricted list
   for: settings
@@ -98,6 +103,7 @@
   references: {cwe: 668}
 
 - id: network.probe-host
+  remedy: restricted
   severity: medium
   title: A probe or hook names another host
   for: settings

@@ -1,4 +1,5 @@
 - id: limits.memory
+  remedy: limits
   severity: low
   title: No memory limit
   for: limits
@@ -18,6 +19,7 @@
   references: {cis-docker: "5.11", cwe: 770}
 
 - id: limits.cpu
+  remedy: limits
   severity: low
   title: No CPU limit
   for: limits
@@ -35,6 +37,7 @@
   references: {cis-docker: "5.12", cwe: 770}
 
 - id: limits.pids
+  remedy: limits
   severity: low
   title: No limit on processes
   for: limits

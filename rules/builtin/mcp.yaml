@@ -1,4 +1,5 @@
 - id: mcp.unsandboxed
+  remedy: sandbox
   severity: high
   title: A local MCP server runs with all of the agent's access
   for: mcp_servers
@@ -87,6 +88,7 @@
   references: {cwe: 522, owasp-mcp: "MCP01:2025"}
 
 - id: mcp.inline-secret
+  remedy: secrets
   severity: high
   title: An MCP client config holds a literal credential
   for: secrets
@@ -152,6 +154,7 @@
   references: {cwe: 829}
 
 - id: mcp.unpinned-package
+  remedy: pin-packages
   severity: medium
   title: An MCP server is fetched with no fixed version
   for: mcp_traits

@@ -62,6 +62,7 @@
   references: {cwe: 522}
 
 - id: mounts.writable-root
+  remedy: read-only-root
   severity: medium
   title: The root filesystem is writable
   for: mounts
@@ -83,6 +84,7 @@
   references: {cis-docker: "5.13", cwe: 732}
 
 - id: mounts.writable-exec
+  remedy: noexec-scratch
   severity: low
   title: Scratch space lacks noexec, nosuid or nodev
   for: mounts
@@ -109,6 +111,7 @@
   references: {cwe: 732}
 
 - id: mounts.proc-unmasked
+  remedy: restricted
   severity: high
   title: Kernel files in /proc or /sys are writable or unmasked
   for: kernel_files

@@ -1,4 +1,5 @@
 - id: network.all-interfaces
+  remedy: loopback-ports
   severity: medium
   title: A port is published on every address of the host
   for: settings

@@ -1,4 +1,5 @@
 - id: privilege.privileged
+  remedy: capabilities
   severity: critical
   title: The container is privileged
   for: target
@@ -27,6 +28,7 @@
   references: {cis-docker: "5.5", cwe: 250}
 
 - id: privilege.root
+  remedy: non-root-user
   severity: medium
   title: A process runs as root
   for: processes
@@ -57,6 +59,7 @@
   references: {cis-docker: "4.1", cwe: 250}
 
 - id: privilege.escalation
+  remedy: no-new-privileges
   severity: medium
   title: no_new_privs is off
   for: processes
@@ -77,6 +80,7 @@
   references: {cis-docker: "5.26", cwe: 269}
 
 - id: privilege.sudo
+  remedy: no-sudo
   severity: high
   title: The workload can become root with no password
   for: escalations
@@ -109,6 +113,7 @@
   references: {cwe: 269}
 
 - id: privilege.setuid
+  remedy: no-setuid
   severity: low
   title: Setuid or file-capability programs would take effect
   for: escalations
@@ -147,6 +152,7 @@
   references: {cis-docker: ["5.23", "5.24"], cwe: 250}
 
 - id: privilege.sysctl
+  remedy: restricted
   severity: medium
   title: A sysctl outside the safe list is set
   for: settings

@@ -4,6 +4,7 @@
 
 - &baseline
   id: pss.privileged
+  remedy: capabilities
   severity: high
   profiles: [pss-baseline, pss-restricted]
   title: "Baseline: no privileged containers"
@@ -18,16 +19,19 @@
 
 - <<: *baseline
   id: pss.host-process
+  remedy: restricted
   title: "Baseline: no Windows host processes"
   where: kind = 'field' AND name GLOB '*securityContext.windowsOptions.hostProcess'
 
 - <<: *baseline
   id: pss.host-namespaces
+  remedy: restricted
   title: "Baseline: no namespaces of the host"
   where: kind = 'field' AND name IN ('spec.hostNetwork', 'spec.hostPID', 'spec.hostIPC')
 
 - <<: *baseline
   id: pss.capabilities
+  remedy: capabilities
   title: "Baseline: no added capabilities beyond the defaults, nor NET_RAW"
   where: kind = 'field' AND name = 'securityContext.capabilities.add'
   fail_if: >-
@@ -39,6 +43,7 @@
 
 - <<: *baseline
   id: pss.host-path
+  remedy: restricted
   title: "Baseline: no hostPath volumes"
   where: kind = 'field' AND name = 'spec.volumes.hostPath'
   fail_if: 1
@@ -48,6 +53,7 @@
 
 - <<: *baseline
   id: pss.host-ports
+  remedy: restricted
   title: "Baseline: no host ports"
   where: kind = 'field' AND name = 'ports.hostPort'
   fail_if: value <> '0'
@@ -56,12 +62,14 @@
 
 - <<: *baseline
   id: pss.probe-host
+  remedy: restricted
   title: "Baseline: no host in a probe or lifecycle hook"
   where: kind = 'field' AND (name GLOB '*.httpGet.host' OR name GLOB '*.tcpSocket.host')
   fail_if: value <> ''
 
 - <<: *baseline
   id: pss.apparmor
+  remedy: restricted
   title: "Baseline: AppArmor is not turned off"
   where: >-
     kind = 'field' AND (name GLOB '*securityContext.appArmorProfile.type'
@@ -73,6 +81,7 @@
 
 - <<: *baseline
   id: pss.selinux
+  remedy: restricted
   title: "Baseline: no SELinux user or role, and only a container's type"
   where: kind = 'field' AND name GLOB '*securityContext.seLinuxOptions.*' AND name NOT GLOB '*.level'
   fail_if: >-
@@ -81,6 +90,7 @@
 
 - <<: *baseline
   id: pss.proc-mount
+  remedy: restricted
   title: "Baseline: /proc is masked, unless the pod has a user namespace"
   where: kind = 'field' AND name = 'securityContext.procMount'
   fail_if: >-
@@ -89,6 +99,7 @@
 
 - <<: *baseline
   id: pss.seccomp
+  remedy: seccomp
   title: "Baseline: seccomp is not turned off"
   where: kind = 'field' AND name GLOB '*securityContext.seccompProfile.type'
   fail_if: value = 'Unconfined'
@@ -96,6 +107,7 @@
 
 - <<: *baseline
   id: pss.sysctls
+  remedy: restricted
   title: "Baseline: only safe sysctls"
   where: kind = 'field' AND name = 'spec.securityContext.sysctls.name'
   fail_if: >-
@@ -112,6 +124,7 @@
 - &restricted
   <<: *baseline
   id: pss.volume-types
+  remedy: restricted
   severity: medium
   profiles: [pss-restricted]
   title: "Restricted: only the listed types of volume"
@@ -126,6 +139,7 @@
 
 - <<: *restricted
   id: pss.privilege-escalation
+  remedy: no-new-privileges
   title: "Restricted: allowPrivilegeEscalation is false"
   # With no such row, an aggregate still gives one, of NULLs.
   for: >-
@@ -141,6 +155,7 @@
 
 - <<: *restricted
   id: pss.run-as-non-root
+  remedy: non-root-user
   title: "Restricted: runAsNonRoot is true, unless the pod has a user namespace"
   # One false outweighs a true, and sorts before it.
   for: >-
@@ -156,6 +171,7 @@
 
 - <<: *restricted
   id: pss.run-as-user
+  remedy: non-root-user
   title: "Restricted: runAsUser is not 0, unless the pod has a user namespace"
   where: kind = 'field' AND name GLOB '*securityContext.runAsUser'
   fail_if: value = '0'
@@ -166,6 +182,7 @@
 
 - <<: *restricted
   id: pss.seccomp-required
+  remedy: seccomp
   title: "Restricted: a seccomp profile is named"
   for: >-
     (SELECT count(*) AS named FROM settings
@@ -179,6 +196,7 @@
 
 - <<: *restricted
   id: pss.capabilities-dropped
+  remedy: capabilities
   title: "Restricted: ALL capabilities are dropped"
   for: >-
     (SELECT max(value = 'ALL') AS drops_all, path, line FROM settings
@@ -192,6 +210,7 @@
 
 - <<: *restricted
   id: pss.capabilities-added
+  remedy: capabilities
   title: "Restricted: no added capability but NET_BIND_SERVICE"
   where: kind = 'field' AND name = 'securityContext.capabilities.add'
   fail_if: >-
@@ -202,6 +221,7 @@
 
 - <<: *restricted
   id: pss.proc-mount-restricted
+  remedy: restricted
   title: "Restricted: /proc is masked in a user namespace too"
   where: kind = 'field' AND name = 'securityContext.procMount'
   fail_if: >-

@@ -1,4 +1,5 @@
 - id: lsm.unconfined
+  remedy: restricted
   severity: medium
   title: AppArmor or SELinux does not confine the container
   for: (SELECT processes.*, host_lsm FROM processes, target)
@@ -25,6 +26,7 @@
   references: {cis-docker: ["5.2", "5.3"], cwe: 693}
 
 - id: runtime.shared-kernel
+  remedy: runtime
   severity: info
   title: The container shares the host's kernel
   for: target
@@ -43,6 +45,7 @@
   references: {cwe: 653}
 
 - id: lsm.selinux-custom
+  remedy: restricted
   severity: medium
   title: A custom SELinux user, role or type is set
   for: settings

@@ -1,4 +1,5 @@
 - id: seccomp.disabled
+  remedy: seccomp
   severity: high
   title: No seccomp filter
   for: processes
@@ -24,6 +25,7 @@
   references: {cis-docker: "5.22", cwe: 693}
 
 - id: seccomp.permissive
+  remedy: seccomp
   severity: high
   title: The seccomp filter lets dangerous calls through
   for: >-
@@ -70,6 +72,7 @@
   references: {cis-docker: "5.22", cwe: 693}
 
 - id: seccomp.io-uring
+  remedy: seccomp
   severity: medium
   title: The seccomp filter allows io_uring
   profiles: [all]

@@ -19,6 +19,7 @@
   references: {cwe: 526, owasp-mcp: "MCP01:2025"}
 
 - id: secrets.environ
+  remedy: secrets
   severity: high
   title: A credential is in an environment
   for: secrets
@@ -126,6 +127,7 @@
   references: {cwe: 613, owasp-mcp: "MCP01:2025"}
 
 - id: secrets.inline
+  remedy: secrets
   severity: high
   title: A credential is written into a compose file, manifest or Dockerfile
   for: secrets
@@ -145,6 +147,7 @@
   references: {cwe: 798, owasp-mcp: "MCP01:2025"}
 
 - id: secrets.image-config
+  remedy: secrets
   severity: high
   title: A credential is in an image's environment, labels or history
   for: secrets
