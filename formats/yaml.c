@@ -150,7 +150,7 @@ static int merge(const struct reader *reader, const struct yaml *merged, json_t 
         FOR_EACH (member, source->children) {
             const json_t *position = json_object_get(seen, member->key);
             struct yaml copy = *member;
-            copy.shared = true;
+            copy.shared = copy.merged = true;
             if (!position)
                 APPEND(reader->arena, map->children, copy);
             else if (json_is_integer(position) && json_integer_value(position) < merged_at)
@@ -167,10 +167,10 @@ static int resolve_merge_key(const struct reader *reader, json_t *seen, struct y
         json_object_get(seen, MERGE_KEY) ? yaml_member(map, MERGE_KEY) : NULL;
     if (!found || !map->children.items)
         return 0;
-    struct yaml merged = *found;
+    map->merge = memcpy(arena_alloc(reader->arena, sizeof *found), found, sizeof *found);
     size_t at = (size_t)(found - map->children.items);
     memmove(&map->children.items[at], found + 1, (--map->children.count - at) * sizeof *found);
-    return merge(reader, &merged, seen, map);
+    return merge(reader, map->merge, seen, map);
 }
 
 static int read_children(struct reader *reader, size_t depth, struct yaml *node)
@@ -184,6 +184,7 @@ static int read_children(struct reader *reader, size_t depth, struct yaml *node)
             return resolve_merge_key(reader, seen, node);
         size_t line = reader->event.start_mark.line + 1;
         size_t key_start = offset_of(reader, reader->event.start_mark);
+        size_t key_end = offset_of(reader, reader->event.end_mark);
         const char *key = NULL;
         struct yaml child = {0};
         if ((node->kind == YAML_KIND_MAP && read_key(reader, seen, &key) < 0) ||
@@ -192,6 +193,7 @@ static int read_children(struct reader *reader, size_t depth, struct yaml *node)
         child.key = key;
         child.line = line;
         child.key_start = key_start;
+        child.key_end = key_end;
         if (add_child(reader, node, child) < 0)
             return -1;
     }
@@ -210,12 +212,14 @@ static void read_scalar(const struct reader *reader, struct yaml *node)
     node->text = arena_strdup(reader->arena, text);
 }
 
-static int read_alias(const struct reader *reader, struct yaml *node)
+static int read_alias(struct reader *reader, struct yaml *node)
 {
     json_t *index = json_object_get(reader->anchors, (const char *)reader->event.data.alias.anchor);
     if (!index || !reader->anchored.items)
         return fail(reader, "an alias names no earlier anchor");
     *node = reader->anchored.items[json_integer_value(index)];
+    node->alias_start = offset_of(reader, reader->event.start_mark);
+    node->alias_end = offset_of(reader, reader->event.end_mark);
     return 0;
 }
 
@@ -230,12 +234,16 @@ static int read_node(struct reader *reader, size_t depth, struct yaml *node)
     /* The three other kinds of event all begin with the anchor and the tag. */
     const char *anchor = arena_strdup(reader->arena, (const char *)event->data.scalar.anchor);
     node->tag = arena_strdup(reader->arena, (const char *)event->data.scalar.tag);
+    node->anchor = anchor;
     node->shared = anchor != NULL;
     node->start = offset_of(reader, event->start_mark);
     if (event->type == YAML_SCALAR_EVENT) {
         read_scalar(reader, node);
     } else {
         node->kind = event->type == YAML_MAPPING_START_EVENT ? YAML_KIND_MAP : YAML_KIND_LIST;
+        node->flow = node->kind == YAML_KIND_MAP
+                         ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                         : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
         if (read_children(reader, depth, node) < 0)
             return -1;
     }

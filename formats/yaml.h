@@ -23,6 +23,14 @@ struct yaml {
     size_t key_start, start, end;
     bool shared; /* it has an anchor, is an alias, or came by << */
 
+    /* How it is spelled, for whoever edits the text. */
+    bool flow;                     /* a map or list in brackets */
+    bool merged;                   /* it came by <<; such members follow a map's own */
+    const char *anchor;            /* the name that it has, or that an alias refers to */
+    size_t key_end;                /* of a member of a map */
+    size_t alias_start, alias_end; /* 0 unless it is an alias */
+    const struct yaml *merge;      /* a map's member <<, which is not among its children */
+
     ARRAY_OF(struct yaml) children;
 };
 
