@@ -3,6 +3,7 @@
  * and folders, but cannot write, start a process or open a socket. */
 #pragma once
 
+#include "base/capability.h"
 #include "hardening/edit/edits.h"
 #include "rules/result.h"
 #include "snapshot/snapshot.h"
@@ -29,6 +30,7 @@ struct repair {
     bool chosen;
     bool verified;          /* the checks passed with it */
     const char *refused_by; /* the check that failed with it, and how; it is then not chosen */
+    capability_set needed;  /* by the checks: the remedy "capabilities" is to keep these too */
 };
 
 struct repairs {
