@@ -46,6 +46,8 @@ static const struct command minimize_command = {
 static const struct command undo_command = {
     "undo",
     "--help --policy",
+    "Usage: harden undo FILE|./FOLDER\n"
+    "Take back the last 'mcpaudit --fix' there, unless one of its files has changed since.\n\n"
     "Usage: harden undo NAME\n"
     "Bring back the container from before the last 'harden container'.\n",
     job_undo,
@@ -128,7 +130,7 @@ int harden_minimize(struct arena *arena, char **arguments, struct error *error)
     return run(&minimize_command, arena, arguments, error);
 }
 
-int harden_undo(struct arena *arena, char **arguments, struct error *error)
+int harden_undo_container(struct arena *arena, char **arguments, struct error *error)
 {
     return run(&undo_command, arena, arguments, error);
 }

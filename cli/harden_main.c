@@ -12,6 +12,7 @@ static const char usage[] =
     "  container NAME     replace a container by a hardened one; go back if anything breaks\n"
     "  minimize NAME      find the capabilities that a container needs, on disposable copies\n"
     "  undo NAME          bring back the container from before the last change\n"
+    "  undo FILE          take back the last 'mcpaudit --fix' of that file or ./FOLDER\n"
     "  wrap CONFIG        put each local server of a client config into a sandbox\n"
     "  unwrap CONFIG      take them out again\n"
     "  learn CONFIG       propose the paths and hosts that each server asks for in its sandbox\n"

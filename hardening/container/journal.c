@@ -1,46 +1,18 @@
 #include "hardening/container/journal.h"
 
-#include "base/child.h"
 #include "base/file.h"
 #include "formats/json_values.h"
+#include "hardening/edit/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define FORMAT_NAME "harden-undo"
-enum { FORMAT_VERSION = 1, LOCK_WAIT_MS = 60000, LOCK_POLL_MS = 50 };
-
-static const char *state_folder(struct arena *arena, struct error *error)
-{
-    const char *state = getenv("XDG_STATE_HOME");
-    const char *home = getenv("HOME");
-    if (text_starts_with(state, "/"))
-        return path_join(arena, state, "mcpaudit");
-    if (text_starts_with(home, "/"))
-        return path_join(arena, home, ".local/state/mcpaudit");
-    error_set(error, "set HOME or XDG_STATE_HOME, for the undo record");
-    return NULL;
-}
-
-int journal_make_folders(const char *path, struct error *error)
-{
-    CLEANUP(arena_free) struct arena arena = {0};
-    const char *made = "/";
-    struct strings names = text_split(&arena, span_of(path), "/");
-    FOR_EACH (name, names) {
-        made = path_join(&arena, made, *name);
-        if (mkdir(made, 0700) < 0 && errno != EEXIST)
-            return error_errno(error, "cannot create %s", made);
-    }
-    return 0;
-}
+enum { FORMAT_VERSION = 1 };
 
 int journal_open(struct arena *arena, const char *name, struct journal *journal,
                  struct error *error)
@@ -51,22 +23,20 @@ int journal_open(struct arena *arena, const char *name, struct journal *journal,
     if (!state)
         return -1;
     const char *folder = path_join(arena, state, "undo");
-    if (journal_make_folders(folder, error) < 0)
+    if (state_make_folders(folder, error) < 0)
         return error_wrap(error, "the undo record");
     const char *lock = arena_printf(arena, "%s/.%s.lock", folder, name);
     *journal = (struct journal){arena, name, arena_printf(arena, "%s/%s.json", folder, name),
-                                .lock_fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
-    if (journal->lock_fd < 0)
-        return error_errno(error, "%s", lock);
-    int64_t deadline = monotonic_ms() + LOCK_WAIT_MS;
-    while (flock(journal->lock_fd, LOCK_EX | LOCK_NB) < 0) {
-        if (errno != EWOULDBLOCK)
-            return error_errno(error, "%s", lock);
-        if (monotonic_ms() > deadline)
-            return error_set(error, "another harden is still working on it");
-        poll(NULL, 0, LOCK_POLL_MS);
-    }
-    return journal_load(journal, error);
+                                .lock_fd = state_lock(lock, error)};
+    return journal->lock_fd < 0 ? -1 : journal_load(journal, error);
+}
+
+bool journal_exists(const char *name)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct error homeless;
+    const char *state = state_folder(&arena, &homeless);
+    return state && access(arena_printf(&arena, "%s/undo/%s.json", state, name), F_OK) == 0;
 }
 
 void journal_close(struct journal *journal)
@@ -150,12 +120,7 @@ int journal_save(const struct journal *journal, struct error *error)
         if (json_array_append_new(changes, change_to_json(change)) < 0)
             return error_set(error, "the engine's address is not valid UTF-8");
     AUTO_FREE char *text = must_have(json_dumps(document, JSON_INDENT(2)));
-    mode_t mask = umask(077);
-    int result = file_replace(journal->path, span_of(text), error);
-    umask(mask);
-    /* The record must outlast a power cut, since the step that follows will. */
-    AUTO_CLOSE int fd = open(journal->path, O_RDONLY | O_CLOEXEC);
-    return result == 0 && fsync(fd) < 0 ? error_errno(error, "%s", journal->path) : result;
+    return state_save(journal->path, span_of(text), error);
 }
 
 int journal_begin(struct journal *journal, const struct container *original, struct error *error)

@@ -28,6 +28,8 @@ MUST_CHECK int journal_open(struct arena *arena, const char *name, struct journa
                             struct error *error);
 void journal_close(struct journal *journal);
 
+bool journal_exists(const char *name);
+
 MUST_CHECK int journal_load(struct journal *journal, struct error *error);
 MUST_CHECK int journal_save(const struct journal *journal, struct error *error);
 
@@ -46,6 +48,3 @@ const char *journal_secret_folder(const struct journal *journal);
 /* That folder before there is a change, with "ID" for its id. */
 const char *journal_planned_secret_folder(struct arena *arena, const char *name,
                                           struct error *error);
-
-/* Makes `path` and what is missing above it, for this user alone. */
-MUST_CHECK int journal_make_folders(const char *path, struct error *error);

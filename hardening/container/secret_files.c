@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/root.h"
 #include "formats/json_values.h"
-#include "hardening/container/journal.h"
+#include "hardening/edit/state.h"
 #include "hardening/verify/census.h"
 #include "scanner/cgroup.h"
 #include "scanner/process.h"
@@ -20,8 +20,6 @@
 #include <unistd.h>
 
 enum { CHOWN_TIMEOUT_MS = 60000, MOST_FILES = 100000 };
-
-#define CHOOSE_ANOTHER "set XDG_STATE_HOME to another place, also for 'harden undo'"
 
 /* The uid that reads the files, in the container and on this machine. */
 struct owner {
@@ -88,36 +86,12 @@ static int find_owner(const struct container *container, uid_t uid, struct owner
                : error_set(error, "only root can give a secret's file to uid %u; use sudo", uid);
 }
 
-/* `path`, or the nearest folder above it that exists, free of links. */
-static const char *existing_part(struct arena *arena, const char *path)
-{
-    for (; !text_equal(path, "/"); path = path_dirname(arena, path)) {
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real)
-            return arena_strdup(arena, real);
-    }
-    return "/";
-}
-
-static int check_outside_repositories(struct arena *arena, const char *folder, struct error *error)
-{
-    static const char *const marks[] = {".git", ".hg", ".jj", ".svn"};
-    for (const char *above = existing_part(arena, folder);; above = path_dirname(arena, above)) {
-        FOR_EACH_IN_TABLE (mark, marks)
-            if (access(path_join(arena, above, *mark), F_OK) == 0)
-                return error_set(error, "secrets would be kept in the repository %s; %s", above,
-                                 CHOOSE_ANOTHER);
-        if (text_equal(above, "/"))
-            return 0;
-    }
-}
-
 /* The container would have a second way to the files. It might also put a link in the place of
  * one, and have the engine mount any file of the host at its next start. */
 static int check_outside_mounts(struct arena *arena, const struct container *container,
                                 const char *folder, struct error *error)
 {
-    const char *real = existing_part(arena, folder);
+    const char *real = path_existing_part(arena, folder);
     size_t index = 0;
     json_t *mount = NULL;
     json_array_foreach (json_at(container->inspect, "Mounts"), index, mount) {
@@ -125,31 +99,8 @@ static int check_outside_mounts(struct arena *arena, const struct container *con
         AUTO_FREE char *shared = text_starts_with(source, "/") ? realpath(source, NULL) : NULL;
         if (shared && (path_beneath(real, shared) || path_beneath(folder, source)))
             return error_set(error, "secrets would be kept in %s, which it has mounted; %s", source,
-                             CHOOSE_ANOTHER);
+                             STATE_CHOOSE_ANOTHER);
     }
-    return 0;
-}
-
-static bool others_can_change(const struct stat *entry)
-{
-    bool is_shared =
-        entry->st_mode & S_IWOTH || (entry->st_mode & S_IWGRP && entry->st_gid != getegid());
-    return (entry->st_uid != 0 && entry->st_uid != geteuid()) ||
-           (S_ISDIR(entry->st_mode) && is_shared && !(entry->st_mode & S_ISVTX));
-}
-
-/* Such a user could put a link in the place of a file too, as when sudo has kept their HOME. */
-static int check_closed_to_others(struct arena *arena, const char *folder, struct error *error)
-{
-    const char *const ways[] = {folder, existing_part(arena, folder)};
-    struct stat entry;
-    FOR_EACH_IN_TABLE (way, ways)
-        for (const char *above = *way; !text_equal(above, "/"); above = path_dirname(arena, above))
-            if (lstat(above, &entry) == 0 && others_can_change(&entry))
-                return error_set(error,
-                                 "secrets would be kept beneath %s, which another user can "
-                                 "change; use sudo -H, or %s",
-                                 above, CHOOSE_ANOTHER);
     return 0;
 }
 
@@ -161,18 +112,17 @@ int secret_files_check_possible(const struct container *container, struct moved_
     if (find_owner(container, secrets.uid, &owner, error) < 0)
         return -1;
     if (strpbrk(folder, ":,\"") || !text_equal(folder, text_escape(&arena, span_of(folder))))
-        return error_set(error, "a mount cannot name %s; %s", folder, CHOOSE_ANOTHER);
-    if (check_outside_repositories(&arena, folder, error) < 0 ||
-        check_outside_mounts(&arena, container, folder, error) < 0)
+        return error_set(error, "a mount cannot name %s; %s", folder, STATE_CHOOSE_ANOTHER);
+    if (check_outside_mounts(&arena, container, folder, error) < 0)
         return -1;
-    return check_closed_to_others(&arena, folder, error);
+    return state_check_private(folder, error);
 }
 
 bool secret_files_are_in_memory(const char *folder)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct statfs filesystem;
-    return statfs(existing_part(&arena, folder), &filesystem) == 0 &&
+    return statfs(path_existing_part(&arena, folder), &filesystem) == 0 &&
            (filesystem.f_type == TMPFS_MAGIC || filesystem.f_type == RAMFS_MAGIC);
 }
 
@@ -241,8 +191,8 @@ int secret_files_write(const struct container *original, struct moved_secrets se
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(owner_close) struct owner owner = {.user_namespace = -1};
     if (find_owner(original, secrets.uid, &owner, error) < 0 ||
-        journal_make_folders(folder, error) < 0 ||
-        check_closed_to_others(&arena, folder, error) < 0)
+        state_make_folders(folder, error) < 0 ||
+        state_check_private(folder, error) < 0)
         return -1;
     AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)

@@ -30,3 +30,10 @@ const char *path_existing_part(struct arena *arena, const char *path);
 
 /* The top of the repository that an absolute `path` is in, or NULL. */
 const char *path_repository(struct arena *arena, const char *path);
+
+/* SHA-256, in hexadecimal. */
+const char *state_digest(struct arena *arena, struct span bytes);
+
+/* These two set errno. Some file systems cannot sync a folder, which is no failure. */
+MUST_CHECK int lock_within_a_minute(int fd);
+MUST_CHECK int folder_sync(int fd);

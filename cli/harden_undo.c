@@ -1,0 +1,44 @@
+/* harden undo: tells files from a container. */
+#include "cli/harden.h"
+
+#include "hardening/container/journal.h"
+#include "hardening/edit/undo.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+static int undo_path(struct arena *arena, const char *path, struct error *error)
+{
+    struct strings done = {0};
+    int result = undo_files(arena, path, &done, error);
+    FOR_EACH (line, done)
+        puts(*line);
+    if (result < 0)
+        return error_wrap(error, "cannot undo '%.200s'", path);
+    if (done.count == 0)
+        puts("The files were as before the last fix already; it is forgotten now.");
+    return HARDEN_DONE;
+}
+
+/* A folder often has its container's name, so only ./NAME means the folder. */
+int harden_undo(struct arena *arena, char **arguments, struct error *error)
+{
+    const char *name = arguments[0];
+    if (!name || arguments[1] || text_matches(name, "-*") || !*name)
+        return harden_undo_container(arena, arguments, error);
+    struct stat status;
+    bool is_there = stat(name, &status) == 0;
+    if (text_matches(name, "*/* .*") || (is_there && !container_name_is_valid(name)))
+        return undo_path(arena, name, error);
+    if (is_there && !S_ISDIR(status.st_mode) && !journal_exists(name)) {
+        int result = undo_path(arena, name, error);
+        if (result >= 0 || error->code != ENOENT)
+            return result;
+    }
+    int result = harden_undo_container(arena, arguments, error);
+    if (result < 0 && is_there)
+        return error_wrap(error, "as a container (./%.200s is the %s)", name,
+                          S_ISDIR(status.st_mode) ? "folder" : "file");
+    return result;
+}
