@@ -234,15 +234,17 @@ int instructions_parse(struct arena *arena, struct span text, struct instruction
     if (read_directives(&parser, error) < 0)
         return -1;
     *instructions = (struct instructions){.escape = parser.escape};
-    for (const char *line; (line = take_line(&parser));) {
+    for (const char *line, *start = parser.at; (line = take_line(&parser)); start = parser.at) {
         if (is_empty_or_comment(line))
             continue;
-        struct instruction instruction = {.line = parser.line, .documents = ""};
+        struct instruction instruction = {
+            .line = parser.line, .start = (size_t)(start - text.data), .documents = ""};
         if (instructions->count == DOCKERFILE_MAX_ITEMS)
             return error_set(error, "line %zu: there are more than %d instructions", parser.line,
                              DOCKERFILE_MAX_ITEMS);
         if (read_instruction(&parser, line, &instruction, error) < 0)
             return error_wrap(error, "line %zu", instruction.line);
+        instruction.end = (size_t)(parser.at - text.data);
         APPEND(arena, *instructions, instruction);
     }
     if (parser.at < text.data + text.size)

@@ -18,6 +18,7 @@ struct instruction {
     const char *name; /* in capitals */
     bool deferred;    /* ONBUILD stood before it */
     size_t line;
+    size_t start, end; /* of its lines in the file, with their ends and its here-documents */
 
     const char *text; /* all after the name, on one line */
     ARRAY_OF(struct word) flags, words;

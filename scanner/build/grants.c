@@ -162,12 +162,28 @@ static void follow_copy(const struct step *step, const struct shell_command *com
     set_mode(step, command->line, mode, file);
 }
 
-/* The usual way to take every setuid bit off. */
+/* The usual way to take every setuid bit off, or those of one name. Without its bit, sudo follows
+ * no rule. */
 static void follow_find(const struct step *step, const struct shell_command *command)
 {
-    if (command->arguments.count > 0 && text_equal(command->arguments.items[0], "/") &&
-        command_word(command->piped_to ? command->piped_to : command, "[ua]-s ug-s -s"))
-        revoke_grants(step, "setuid", "*");
+    struct strings words = command->arguments;
+    if (words.count == 0 || !text_equal(words.items[0], "/") ||
+        !command_word(command->piped_to ? command->piped_to : command, "[ua]-s ug-s -s"))
+        return;
+    const char *name = NULL;
+    bool spared = false;
+    for (size_t i = 1; i + 1 < words.count; i++) {
+        if (text_equal(words.items[i], "-name")) {
+            name = words.items[i + 1];
+            spared = text_matches(words.items[i - 1], "! -not");
+        }
+    }
+    FOR_EACH (given, step->build->grants) {
+        if (text_equal(given->kind, "setuid"))
+            given->revoked |= !name || text_matches(path_basename(given->file), name) != spared;
+        else if (text_equal(given->kind, "sudo"))
+            given->revoked |= name && !spared && text_matches("sudo", name);
+    }
 }
 
 static void follow_setcap(const struct step *step, const struct shell_command *command)

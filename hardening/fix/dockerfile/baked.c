@@ -1,0 +1,343 @@
+#include "hardening/fix/dockerfile/baked.h"
+
+#include "base/buffer.h"
+#include "formats/shell_words.h"
+#include "scanner/secrets/steps.h"
+
+#include <ctype.h>
+#include <string.h>
+
+struct search {
+    struct arena *arena;
+    struct detector *detector;
+    const struct survey *survey;
+    struct baked baked;
+    struct strings *mounts; /* for each instruction, the ids that it needs */
+    struct strings *exports;
+};
+
+static const struct instruction *end_of(const struct survey *survey)
+{
+    return survey->instructions.items + survey->instructions.count;
+}
+
+static void splice(struct search *search, size_t start, size_t end, const char *text)
+{
+    APPEND(search->arena, search->baked.splices, {start, end, text});
+}
+
+static void leave(struct search *search, const struct instruction *instruction, const char *why)
+{
+    strings_add_once(search->arena, &search->baked.left,
+                     arena_printf(search->arena, "line %zu %s", instruction->line, why));
+}
+
+/* Where a word is in the file; SIZE_MAX if a continuation divides it. */
+static size_t place_of(const struct search *search, const struct instruction *instruction,
+                       const struct word *word)
+{
+    const char *text = search->survey->text.data;
+    const char *line = text + instruction->start;
+    for (size_t i = instruction->line; i < word->line; i++)
+        line = strchr(line, '\n') + 1;
+    size_t size = strlen(word->text);
+    const char *end = strchrnul(line, '\n');
+    for (const char *at = line; (at = memmem(at, (size_t)(end - at), word->text, size)); at++)
+        if ((at == line || isspace((unsigned char)at[-1])) &&
+            strchr(" \t\r\n\\`", at[size]) != NULL)
+            return (size_t)(at - text);
+    return SIZE_MAX;
+}
+
+/* The same value under the same name is kept once. */
+static struct baked_secret *keep(struct search *search, const char *name, const char *value)
+{
+    struct arena *arena = search->arena;
+    char *stem = arena_copy(arena, name + strspn(name, "-"), strnlen(name + strspn(name, "-"), 48));
+    for (char *letter = stem; *letter; letter++)
+        *letter = isalnum((unsigned char)*letter) ? *letter : '_';
+    const char *id = stem;
+    size_t number = 1;
+    FOR_EACH (secret, search->baked.secrets) {
+        if (!text_equal(secret->id, id))
+            continue;
+        if (text_equal(secret->value, value))
+            return secret;
+        id = arena_printf(arena, "%s_%zu", stem, ++number);
+    }
+    APPEND(arena, search->baked.secrets, {id, .value = value});
+    return &search->baked.secrets.items[search->baked.secrets.count - 1];
+}
+
+static bool is_run(const struct instruction *instruction)
+{
+    return text_equal(instruction->name, "RUN");
+}
+
+static bool names_variable(const char *script, const char *name)
+{
+    for (const char *at = script; (at = strchr(at, '$'));) {
+        at += 1 + (at[1] == '{');
+        if (shell_name_size(at) == strlen(name) && text_starts_with(at, name))
+            return true;
+    }
+    return false;
+}
+
+/* To feed such a command from a mount would quiet the audit, and leave the value in a layer. */
+static bool stores(const struct shell_command *command)
+{
+    FOR_EACH (argument, command->arguments)
+        if (text_matches(*argument, "config configure login clone remote"))
+            return true;
+    if (text_matches(command->program, "echo printf cat"))
+        return command->outputs.count > 0 || command->piped_to;
+    return text_matches(command->program, "tee sed chpasswd useradd usermod htpasswd");
+}
+
+/* Why a RUN cannot be given the variable or the value through a mount, or NULL. */
+static const char *hindrance(struct search *search, const struct instruction *run,
+                             const char *variable, const char *value)
+{
+    if (run->is_list || run->deferred || *run->documents || search->survey->dialect.foreign_shell ||
+        place_of(search, run, &run->words.items[0]) == SIZE_MAX)
+        return "needs it in a RUN that is no plain shell line";
+    struct shell_script script = shell_parse_step(search->arena, "RUN", run->text);
+    FOR_EACH (command, script) {
+        const char *words = text_join(search->arena, (*command)->words, " ");
+        if (stores(*command) && (variable ? names_variable(words, variable) : !!strstr(words, value)))
+            return "stores it in the image";
+    }
+    return NULL;
+}
+
+static bool uses(struct search *search, const struct instruction *instruction, const char *name)
+{
+    return is_run(instruction) &&
+           names_variable(instruction_as_written(search->arena, instruction), name);
+}
+
+/* The RUNs that name a variable. An ARG that none names is for the programs of its stage. */
+static bool lend(struct search *search, const struct instruction *from, const char *name,
+                 const char *value)
+{
+    ARRAY_OF(const struct instruction *) runs = {0};
+    const struct instruction *end = end_of(search->survey);
+    for (const struct instruction *later = from + 1; later < end; later++)
+        if (uses(search, later, name))
+            APPEND(search->arena, runs, later);
+    bool is_argument = text_equal(from->name, "ARG");
+    if (is_argument && runs.count == 0)
+        for (const struct instruction *later = from + 1;
+             later < end && !text_equal(later->name, "FROM"); later++)
+            if (is_run(later) && later->words.count > 0 && !hindrance(search, later, name, NULL))
+                APPEND(search->arena, runs, later);
+    FOR_EACH (run, runs) {
+        const char *why = hindrance(search, *run, name, NULL);
+        if (why) {
+            leave(search, *run, why);
+            return false;
+        }
+    }
+    struct baked_secret *secret = keep(search, name, value);
+    secret->variable = name;
+    secret->for_container |= text_equal(from->name, "ENV");
+    secret->for_build |= runs.count > 0;
+    FOR_EACH (run, runs) {
+        size_t index = (size_t)(*run - search->survey->instructions.items);
+        strings_add_once(search->arena, &search->mounts[index], secret->id);
+        APPEND(search->arena, search->exports[index],
+               arena_printf(search->arena, "export %s=\"$(cat /run/secrets/%s)\"; ", name,
+                            secret->id));
+    }
+    return true;
+}
+
+/* Whether the pair is to go. */
+static bool take_pair(struct search *search, const struct instruction *instruction,
+                      const char *name, const char *written, bool is_placed)
+{
+    struct arena *arena = search->arena;
+    struct expander expander = {arena, .escape = search->survey->dialect.escape};
+    struct expansion value;
+    struct error ignored;
+    struct credentials found = {0};
+    if (expand_word(&expander, (struct scope){.open = true}, written, &value, &ignored) < 0)
+        return false;
+    detect_in_variable(search->detector, arena, name, value.text, &found);
+    if (found.count == 0)
+        return false;
+    APPEND(arena, search->baked.hidden, found.items[0].value);
+    APPEND(arena, search->baked.hidden, written);
+    bool is_label = text_equal(instruction->name, "LABEL");
+    if (value.doubt || !is_placed || instruction->deferred ||
+        (!is_label && shell_name_size(name) != strlen(name))) {
+        leave(search, instruction, "has it in a form that cannot be moved as it is");
+        return false;
+    }
+    return is_label ? keep(search, name, value.text) != NULL
+                    : lend(search, instruction, name, value.text);
+}
+
+/* A pair takes the space after it along, or if no pair stays after it, the space before. */
+static void remove_pairs(struct search *search, const struct instruction *instruction,
+                         const size_t *places, const bool *goes)
+{
+    const struct word *words = instruction->words.items;
+    size_t staying = instruction->words.count;
+    while (staying > 0 && goes[staying - 1])
+        staying--;
+    if (staying == 0)
+        splice(search, instruction->start, instruction->end, "");
+    for (size_t i = 0; staying > 0 && i < instruction->words.count; i++) {
+        if (!goes[i])
+            continue;
+        size_t end = places[i] + strlen(words[i].text);
+        if (i >= staying)
+            splice(search, places[i - 1] + strlen(words[i - 1].text), end, "");
+        else if (memchr(search->survey->text.data + end, '#', places[i + 1] - end))
+            splice(search, places[i], end, "");
+        else
+            splice(search, places[i], places[i + 1], "");
+    }
+}
+
+static void search_pairs(struct search *search, const struct instruction *instruction)
+{
+    struct arena *arena = search->arena;
+    const struct word *words = instruction->words.items;
+    size_t count = instruction->words.count;
+    bool is_argument = text_equal(instruction->name, "ARG");
+    if (!is_argument && count > 1 && !strchr(words[0].text, '=')) {
+        if (take_pair(search, instruction, words[0].text, instruction->text + words[1].offset, true))
+            splice(search, instruction->start, instruction->end, "");
+        return;
+    }
+    size_t *places = arena_alloc(arena, count * sizeof *places);
+    bool *goes = arena_alloc(arena, count * sizeof *goes);
+    bool is_placed = true;
+    for (size_t i = 0; i < count; i++) {
+        places[i] = place_of(search, instruction, &words[i]);
+        is_placed &= places[i] != SIZE_MAX && (i == 0 || places[i] > places[i - 1]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        size_t size = strcspn(words[i].text, "=");
+        goes[i] = words[i].text[size] &&
+                  take_pair(search, instruction, arena_copy(arena, words[i].text, size),
+                            words[i].text + size + 1, is_placed || (count == 1 && !is_argument));
+        if (goes[i] && is_argument)
+            splice(search, places[i] + size, places[i] + strlen(words[i].text), "");
+    }
+    if (!is_argument)
+        remove_pairs(search, instruction, places, goes);
+}
+
+/* The shell's quote that is open at the end of `text`, or NUL. */
+static char open_quote(const char *text, const char *end)
+{
+    char quote = '\0';
+    for (const char *at = text; at < end; at++) {
+        if (*at == '\\' && quote != '\'')
+            at++;
+        else if (*at == quote)
+            quote = '\0';
+        else if (!quote && strchr("\"'", *at))
+            quote = *at;
+    }
+    return quote;
+}
+
+static void take_literal(struct search *search, const struct instruction *run,
+                         const struct credential *credential)
+{
+    const char *text = search->survey->text.data;
+    const char *start = text + run->start;
+    const char *end = text + run->end;
+    size_t size = strlen(credential->value);
+    const char *at = memmem(start, (size_t)(end - start), credential->value, size);
+    const char *why = hindrance(search, run, NULL, credential->value);
+    if (why || !at || strpbrk(credential->value, "$`\\\"' ") ||
+        memmem(at + 1, (size_t)(end - at - 1), credential->value, size)) {
+        leave(search, run, why ? why : "has it in a form that cannot be moved as it is");
+        return;
+    }
+    struct baked_secret *secret = keep(search, credential->name, credential->value);
+    secret->for_build = true;
+    strings_add_once(search->arena, &search->mounts[run - search->survey->instructions.items],
+                     secret->id);
+    char quote = open_quote(start, at);
+    const char *before = quote == '"' ? "" : quote ? "'\"" : "\"";
+    const char *after = quote == '"' ? "" : quote ? "\"'" : "\"";
+    splice(search, (size_t)(at - text), (size_t)(at - text) + size,
+           arena_printf(search->arena, "%s$(cat /run/secrets/%s)%s", before, secret->id, after));
+}
+
+static void search_step(struct search *search, const struct instruction *instruction)
+{
+    struct arena *arena = search->arena;
+    const char *script = instruction->is_list ? text_join(arena, instruction->list, " ")
+                                              : instruction_as_written(arena, instruction);
+    struct scan scan = {.arena = arena, .detector = search->detector};
+    if (shell_parse_step(arena, instruction->name, script).incomplete)
+        return;
+    struct credentials found = detect_in_step(&scan, instruction->name, script);
+    FOR_EACH (credential, found) {
+        APPEND(arena, search->baked.hidden, credential->value);
+        if (is_run(instruction))
+            take_literal(search, instruction, credential);
+        else
+            leave(search, instruction, arena_printf(arena, "has it in a %s", instruction->name));
+    }
+}
+
+/* A COPY of nothing but an ignored file would stop the build. */
+static void search_copy(struct search *search, const struct instruction *copy,
+                        const struct context *context)
+{
+    struct strings sources = context_sources(search->arena, copy);
+    FOR_EACH (source, sources) {
+        struct strings files = context_env_files(search->arena, context, *source);
+        bool by_name = strings_contain(files, *source);
+        if (by_name && (copy->is_list ? copy->list.count : copy->words.count) > 2) {
+            leave(search, copy, arena_printf(search->arena, "copies %s by name", *source));
+            continue;
+        }
+        if (by_name)
+            splice(search, copy->start, copy->end, "");
+        FOR_EACH (file, files)
+            strings_add_once(search->arena, &search->baked.env_files, *file);
+    }
+}
+
+static void add_mounts(struct search *search, size_t index)
+{
+    const struct instruction *run = &search->survey->instructions.items[index];
+    CLEANUP(buffer_free) struct buffer text = {0};
+    FOR_EACH (id, search->mounts[index])
+        buffer_printf(&text, "--mount=type=secret,id=%s,required=true,mode=0444 ", *id);
+    if (text.size == 0)
+        return;
+    buffer_append_text(&text, text_join(search->arena, search->exports[index], ""));
+    size_t place = place_of(search, run, &run->words.items[0]);
+    splice(search, place, place, arena_strdup(search->arena, text.data));
+}
+
+struct baked baked_find(struct arena *arena, const struct survey *survey,
+                        const struct context *context)
+{
+    CLEANUP(detector_free) struct detector *detector = detector_new();
+    size_t count = survey->instructions.count;
+    struct search search = {arena, detector, survey,
+                            .mounts = arena_alloc(arena, count * sizeof *search.mounts),
+                            .exports = arena_alloc(arena, count * sizeof *search.exports)};
+    FOR_EACH (instruction, survey->instructions) {
+        if (text_matches(instruction->name, "ARG ENV LABEL"))
+            search_pairs(&search, instruction);
+        else if (text_matches(instruction->name, "RUN ADD COPY CMD ENTRYPOINT HEALTHCHECK"))
+            search_step(&search, instruction);
+        search_copy(&search, instruction, context);
+    }
+    for (size_t i = 0; i < count; i++)
+        add_mounts(&search, i);
+    return search.baked;
+}
