@@ -9,8 +9,6 @@
 #include <fcntl.h>
 #include <string.h>
 
-#define LARGEST_LAUNCHER (64 * MIB)
-
 struct chart {
     struct arena *arena;
     const struct fix_options *options;

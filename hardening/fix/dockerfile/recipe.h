@@ -2,10 +2,11 @@
  * are the whole of the one that builds a derivative. */
 #pragma once
 
+#include "formats/launcher_note.h"
 #include "hardening/fix/repair.h"
 
-#define LAUNCHER_NAME "harden-run" /* in the build context */
 #define LAUNCHER_PATH "/usr/local/bin/harden-run"
+#define LARGEST_LAUNCHER (64 * MIB)
 #define UNPRIVILEGED_USER "1000:1000"
 
 /* Each of these is in one step only, and so tells that the step is there. */

@@ -1,0 +1,56 @@
+/* Builds an image on top of another, in the engine that has it, and names it. */
+#pragma once
+
+#include "engine/container.h"
+
+#include <sys/stat.h>
+
+struct original {
+    struct endpoint engine;
+    const char *id;
+    const char *name; /* one of its tags */
+    json_t *inspect;
+};
+
+MUST_CHECK int original_find(struct arena *arena, const char *name, struct original *original,
+                             struct error *error);
+void original_close(struct original *original);
+
+struct context_file {
+    const char *name;
+    struct span content;
+    mode_t mode;
+};
+
+struct blueprint {
+    const char *steps; /* all but the FROM and the labels */
+    ARRAY_OF(struct context_file) files;
+    bool needs_network;
+};
+
+/* `wanted` with its tag spelled out, or the default if it is NULL. Fails if that names the
+ * original, or any image but an earlier derivative of it. */
+const char *derivative_name(struct arena *arena, const struct original *original,
+                            const char *wanted, struct error *error);
+
+/* Whether `name` is what this blueprint would build. */
+bool derivative_is_current(const struct original *original, const struct blueprint *blueprint,
+                           const char *name);
+
+/* Under a passing name, which it returns, and which derivative_drop() takes away. */
+const char *derivative_build(struct arena *arena, const struct original *original,
+                             const struct blueprint *blueprint, struct error *error);
+void derivative_drop(const struct original *original, const char *built);
+
+MUST_CHECK int derivative_publish(const struct original *original, const char *built,
+                                  const char *name, struct error *error);
+
+/* A container of `image` with no network, not started. Start with {.engine}. If it is
+ * `only_for_files` it has no command that could run. */
+MUST_CHECK int throwaway_create(struct arena *arena, const char *image, bool only_for_files,
+                                struct container *container, struct error *error);
+void throwaway_close(struct container *container);
+
+/* The owner and mode of a path in it. A link is not followed. */
+MUST_CHECK int throwaway_stat(const struct container *container, const char *path,
+                              struct stat *status, struct error *error);
