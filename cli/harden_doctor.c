@@ -31,8 +31,7 @@ static const char usage[] =
 static int write_profile(struct arena *arena, const char *path, struct error *error)
 {
     json_auto_t *profile = bubblewrap_seccomp_profile(arena);
-    AUTO_FREE char *json = must_have(json_dumps(profile, JSON_INDENT(2)));
-    struct span content = span_of(arena_printf(arena, "%s\n", json));
+    struct span content = span_of(seccomp_text(arena, profile));
     if (text_equal(path, "-"))
         return file_write_fd(STDOUT_FILENO, content, error);
     if (file_replace(path, content, error) < 0)

@@ -1,15 +1,22 @@
 #include "cli/harden_learn.h"
 
 #include "hardening/learn/advice.h"
+#include "hardening/learn/recording.h"
 
 #include <stdio.h>
 
 static const char usage[] =
     "Usage: harden learn CONFIG [OPTION]...\n"
+    "       harden learn --seccomp FILE [CONFIG] [--container NAME] [OPTION]...\n"
     "Runs each server's checks in its sandbox, and proposes the paths and hosts that it asked "
     "for,\n"
     "as YAML on standard output. It grants them on trial, round by round, and changes no file.\n"
     "\n" STUDY_OPTIONS_HELP "  -h, --help\n"
+    "\n"
+    "With --seccomp it records the system calls of the servers and checks instead, and writes an\n"
+    "allowlist profile to FILE if they pass under it. It takes --policy and --timeout, and:\n"
+    "      --container NAME     record that container's whole workload, on disposable copies\n"
+    "      --user USER          whom to check as there (default: the container's user)\n"
     "\n"
     "Exit status: 0 all work with the proposal; 1 one does not; 2 an error, or nothing to run.\n";
 
@@ -74,15 +81,45 @@ int harden_study(struct arena *arena, const struct study_request *request, struc
     return exit_status(lessons, mends, error);
 }
 
+static void say(const char *text)
+{
+    puts(text);
+    fflush(stdout);
+}
+
+static int learn_calls(struct arena *arena, struct recording_request *recording,
+                       const struct study_request *request, struct strings configs,
+                       struct error *error)
+{
+    if (request->options.once || request->servers.count > 0)
+        return error_set(error, "--once and --server do not go with --seccomp, whose profile is "
+                                "for the whole workload");
+    if (configs.count > 1)
+        return error_set(error, "learn takes one config; see harden learn --help");
+    if (recording->verify.user && !recording->container)
+        return error_set(error, "--user goes with --container");
+    recording->verify.config = configs.count > 0 ? configs.items[0] : NULL;
+    recording->verify.policy = request->options.policy;
+    recording->verify.timeout = request->timeout;
+    bool written = false;
+    if (recording_learn(arena, recording, &written, error) < 0)
+        return -1;
+    return written ? HARDEN_DONE : HARDEN_BROKEN;
+}
+
 int harden_learn(struct arena *arena, char **arguments, struct error *error)
 {
     struct study_request request = {0};
+    struct recording_request recording = {.say = say};
     bool help = false;
     const struct option_spec options[] = {
         {"--once", .flag = &request.options.once},
         {"--server", .list = &request.servers},
         {"--policy", .value = &request.options.policy},
         {"--timeout", .value = &request.timeout},
+        {"--seccomp", .value = &recording.path},
+        {"--container", .value = &recording.container},
+        {"--user", .value = &recording.verify.user},
         {"--help", 'h', .flag = &help},
     };
     struct strings operands = {0};
@@ -93,6 +130,10 @@ int harden_learn(struct arena *arena, char **arguments, struct error *error)
         fputs(usage, stdout);
         return HARDEN_DONE;
     }
+    if (recording.path)
+        return learn_calls(arena, &recording, &request, operands, error);
+    if (recording.container || recording.verify.user)
+        return error_set(error, "--container and --user go with --seccomp");
     if (operands.count != 1)
         return error_set(error, "learn takes one config; see harden learn --help");
     request.config = operands.items[0];

@@ -134,6 +134,17 @@ static int read_condition(json_t *object, struct scmp_arg_cmp *condition, struct
     return error_set(error, "op is missing or not a known comparison");
 }
 
+json_t *seccomp_condition_json(const struct scmp_arg_cmp *condition)
+{
+    const char *name = NULL;
+    FOR_EACH_IN_TABLE (entry, comparisons)
+        if (entry->comparison == condition->op)
+            name = entry->name;
+    return must_have(json_pack("{s:i, s:s, s:I, s:I}", "index", (int)condition->arg, "op", name,
+                               "value", (json_int_t)condition->datum_a, "valueTwo",
+                               (json_int_t)condition->datum_b));
+}
+
 static int read_rule(struct arena *arena, json_t *object, struct seccomp_rule *rule,
                      struct error *error)
 {
@@ -217,7 +228,7 @@ int seccomp_profile_read(struct arena *arena, json_t *document, const struct sec
     return 0;
 }
 
-static bool repeats_an_argument(const struct seccomp_rule *rule)
+bool seccomp_rule_repeats_an_argument(const struct seccomp_rule *rule)
 {
     unsigned seen = 0;
     FOR_EACH (condition, rule->conditions) {
@@ -230,7 +241,7 @@ static bool repeats_an_argument(const struct seccomp_rule *rule)
 
 int seccomp_profile_add_rule(scmp_filter_ctx context, const struct seccomp_rule *rule, int number)
 {
-    if (!repeats_an_argument(rule))
+    if (!seccomp_rule_repeats_an_argument(rule))
         return seccomp_rule_add_array(context, rule->action, number,
                                       (unsigned)rule->conditions.count, rule->conditions.items);
     /* libseccomp takes one condition for each argument. Given more, the runtimes make a rule of

@@ -41,3 +41,9 @@ MUST_CHECK int seccomp_profile_read(struct arena *arena, json_t *document,
  */
 MUST_CHECK int seccomp_profile_add_rule(scmp_filter_ctx context, const struct seccomp_rule *rule,
                                         int number);
+
+/* The runtimes then take any one of its conditions for enough, and not all of them. */
+bool seccomp_rule_repeats_an_argument(const struct seccomp_rule *rule);
+
+/* One of a rule's "args". */
+json_t *seccomp_condition_json(const struct scmp_arg_cmp *condition);

@@ -6,6 +6,7 @@
 #include "launcher/handout/print.h"
 #include "launcher/plan/explain.h"
 #include "launcher/plan/outside.h"
+#include "launcher/recorder.h"
 #include "launcher/status.h"
 #include "launcher/supervisor.h"
 
@@ -67,6 +68,8 @@ int main(int argc, char **argv)
     struct error error;
     if (argc > 1 && text_equal(argv[1], PROBES_OPTION))
         return probes_main(&arena, argv + 2);
+    if (argc > 1 && text_equal(argv[1], RECORD_OPTION))
+        return status_report(&arena, recorder_run(&arena, argv + 2, &error), &error);
     if (launcher_options_parse(&arena, argv + (argc > 0), &options, &error) < 0)
         return status_report(&arena, STATUS_REFUSED, &error);
     if (options.help)

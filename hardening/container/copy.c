@@ -140,6 +140,13 @@ static void make_disposable(const struct container *original, const struct conta
 int copier_try(struct copier *copier, const struct plan *plan, const struct baseline *baseline,
                struct trial *trial, struct error *error)
 {
+    return copier_try_adjusted(copier, plan, (struct adjustment){0}, baseline, trial, error);
+}
+
+int copier_try_adjusted(struct copier *copier, const struct plan *plan,
+                        struct adjustment adjustment, const struct baseline *baseline,
+                        struct trial *trial, struct error *error)
+{
     struct arena *arena = copier->journal->arena;
     const struct container *original = copier->original;
     CLEANUP(definition_close) struct definition definition = {0};
@@ -151,6 +158,8 @@ int copier_try(struct copier *copier, const struct plan *plan, const struct base
     make_disposable(original, &holder, &definition);
     secrets_replace_by_mounts(plan->secrets, journal_secret_folder(copier->journal),
                               definition.body);
+    if (adjustment.apply)
+        adjustment.apply(adjustment.context, definition.body);
     CLEANUP(container_close) struct container copy = {.engine = original->engine};
     if (definition_create(arena, &definition, journal_container_name(copier->journal, "trial"),
                           &copy, error) < 0)

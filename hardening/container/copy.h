@@ -21,3 +21,13 @@ MUST_CHECK int copier_prepare(struct copier *copier, const struct plan *plan, st
 MUST_CHECK int copier_try(struct copier *copier, const struct plan *plan,
                           const struct baseline *baseline, struct trial *trial,
                           struct error *error);
+
+/* A last change to the request that creates a copy. */
+struct adjustment {
+    void (*apply)(void *context, json_t *body); /* or NULL */
+    void *context;
+};
+
+MUST_CHECK int copier_try_adjusted(struct copier *copier, const struct plan *plan,
+                                   struct adjustment adjustment, const struct baseline *baseline,
+                                   struct trial *trial, struct error *error);

@@ -43,7 +43,7 @@ int64_t health_patience_ms(const struct container *container)
            (tries < LONGEST_WAIT_MS ? tries : LONGEST_WAIT_MS);
 }
 
-static struct strings command_of(struct arena *arena, const struct container *container)
+struct strings health_command(struct arena *arena, const struct container *container)
 {
     struct strings test = test_of(arena, container);
     struct strings command = {0};
@@ -75,7 +75,7 @@ static int run_once(struct arena *arena, const struct container *container, cons
                     struct error *error)
 {
     CLEANUP(exec_close) struct exec exec = {0};
-    struct exec_spec spec = {.command = command_of(arena, container)};
+    struct exec_spec spec = {.command = health_command(arena, container)};
     *failure = "it could not be started";
     if (exec_start(&exec, container, &spec, error) < 0)
         return *exec.id ? 0 : -1;

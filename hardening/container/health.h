@@ -5,6 +5,9 @@
 
 bool health_is_checked(const struct container *container);
 
+/* Of a container that is checked. */
+struct strings health_command(struct arena *arena, const struct container *container);
+
 /* How long the engine would wait for a new container, up to a minute past its start period. */
 int64_t health_patience_ms(const struct container *container);
 

@@ -1,7 +1,8 @@
 #include "hardening/learn/denials.h"
 
 #include "base/file.h"
-#include "hardening/learn/tracer.h"
+#include "base/tracer.h"
+#include "formats/proxy_orders.h"
 #include "scanner/seccomp/bpf.h"
 
 #include <errno.h>
@@ -225,7 +226,9 @@ static void observe(void *context, const struct traced_call *call)
 static void start_tracer(void *context)
 {
     struct notebook notebook = {.log = context};
-    notebook.log->untraced = tracer_fork(observe, &notebook);
+    /* The proxy and its commands are outside the sandbox: what they ask for, no server needs. */
+    notebook.log->untraced = tracer_fork(
+        &(struct tracing){.returned = observe, .context = &notebook, .let_go = PROXY_PROGRAM});
 }
 
 static void keep_errors(void *context, struct span errors)

@@ -2,10 +2,10 @@
  * kernel's table of calls, less those that Docker refuses a container with no capabilities. */
 #include "hardening/plan/seccomp.h"
 
+#include "formats/call_record.h"
 #include "formats/json_values.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <seccomp.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
@@ -35,9 +35,6 @@ static const char WITH_RULES_OF_THEIR_OWN[] = "chroot clone3 personality socket"
 
 /* `harden learn` and `harden doctor` follow a sandbox with ptrace. */
 static const char ONLY_FOR_BUBBLEWRAP[] = "clone mount pivot_root ptrace umount2";
-
-static const json_int_t NEW_NAMESPACES = CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET |
-                                         CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUSER | CLONE_NEWUTS;
 
 static const json_int_t personalities[] = {PER_LINUX, PER_LINUX32, UNAME26, PER_LINUX32 | UNAME26,
                                            0xffffffff /* which only asks */};

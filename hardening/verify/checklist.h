@@ -20,4 +20,5 @@ struct checklist {
     const char *user;
     int timeout_ms;
     const struct onlooker *onlooker; /* or NULL */
+    struct strings prefix;           /* goes in front of every command */
 };

@@ -23,6 +23,7 @@ struct job {
     int64_t deadline; /* by monotonic_ms() */
     int stop_fd;      /* readable once the job must end, as when harden was killed; or -1 */
     const struct onlooker *onlooker; /* or NULL */
+    struct strings prefix;           /* goes in front of every command */
 };
 
 /* The same job with a short deadline of its own that nothing cuts short, for tidying up. */

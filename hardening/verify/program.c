@@ -9,7 +9,13 @@ int program_start(struct program *program, const struct job *job, const struct e
                   struct error *error)
 {
     const struct program_kind *kind = job->container ? &container_program : &local_program;
-    if (kind->start(program, job, spec, error) < 0)
+    struct exec_spec whole = *spec;
+    whole.command = (struct strings){0};
+    FOR_EACH (word, job->prefix)
+        APPEND(job->arena, whole.command, *word);
+    FOR_EACH (word, spec->command)
+        APPEND(job->arena, whole.command, *word);
+    if (kind->start(program, job, &whole, error) < 0)
         return -1;
     program->kind = kind;
     return 0;

@@ -50,7 +50,8 @@ static void work(int socket, void *context)
                       .timeout_ms = checklist->timeout_ms,
                       .deadline = monotonic_ms() + checklist->timeout_ms,
                       .stop_fd = watch_for_stop(),
-                      .onlooker = checklist->onlooker};
+                      .onlooker = checklist->onlooker,
+                      .prefix = checklist->prefix};
     json_auto_t *outcome = task->server
                                ? check_server(&job, task->server)
                                : check_command(&job, task->command, checklist->environment);

@@ -1,4 +1,4 @@
-/* Follows a process and all that it starts with ptrace, and reports each system call that returns.
+/* Follows a process and all that it starts with ptrace, and reports each system call.
  * It takes no capability, so it works in a default Docker container. It changes no call. */
 #pragma once
 
@@ -15,10 +15,21 @@ struct traced_call {
 
 typedef void call_observer(void *context, const struct traced_call *call);
 
+struct tracing {
+    call_observer *entered; /* or NULL */
+    call_observer *returned;
+    void *context;
+    const char *let_go; /* a task that becomes the program of this name is left alone; or NULL */
+};
+
 /* Forks, and returns 0 in the child. The calling process becomes its tracer, holds no descriptor,
  * and exits with the child's status once no task is left. If the child cannot be traced it runs all
  * the same, and gets an errno value from here. */
-int tracer_fork(call_observer *observer, void *context);
+int tracer_fork(const struct tracing *tracing);
+
+/* The other way round, so that the caller keeps its pid: a child that wait(2) overlooks becomes its
+ * tracer. Returns 0 or an errno value. */
+int tracer_attach(const struct tracing *tracing);
 
 MUST_CHECK bool tracer_read(pid_t task, uint64_t address, void *bytes, size_t size);
 

@@ -1,7 +1,6 @@
-#include "hardening/learn/tracer.h"
+#include "base/tracer.h"
 
 #include "base/file.h"
-#include "formats/proxy_orders.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,14 +9,14 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { CALL_STOP = SIGTRAP | 0x80, KILLED = 128 };
 
 struct tracer {
-    call_observer *observer;
-    void *context;
+    struct tracing orders;
     struct arena arena;
     ARRAY_OF(struct traced_call) under_way; /* the kernel tells a call's arguments only at entry */
 };
@@ -89,19 +88,20 @@ static void at_call(struct tracer *tracer, pid_t task)
                                     .made = {.nr = (int)stop.entry.nr, .arch = stop.arch}};
         memcpy(call.made.args, stop.entry.args, sizeof call.made.args);
         keep_call(tracer, &call);
+        if (tracer->orders.entered)
+            tracer->orders.entered(tracer->orders.context, &call);
     } else if (stop.op == PTRACE_SYSCALL_INFO_EXIT && entered) {
         call.failure = stop.exit.is_error ? (int)-stop.exit.rval : 0;
-        tracer->observer(tracer->context, &call);
+        tracer->orders.returned(tracer->orders.context, &call);
     }
 }
 
-/* It and the commands that it runs are outside the sandbox: what they ask for, no server needs. */
-static bool has_become_proxy(pid_t task)
+static bool has_become(pid_t task, const char *name)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const char *program =
         file_read_link(&arena, AT_FDCWD, arena_printf(&arena, "/proc/%d/exe", task));
-    return text_ends_with(program, "/" PROXY_PROGRAM);
+    return program && text_equal(path_basename(program), name);
 }
 
 static void at_stop(struct tracer *tracer, pid_t task, int status)
@@ -110,7 +110,7 @@ static void at_stop(struct tracer *tracer, pid_t task, int status)
     int event = status >> 16;
     if (signal == CALL_STOP)
         at_call(tracer, task);
-    if (event == PTRACE_EVENT_EXEC && has_become_proxy(task)) {
+    if (event == PTRACE_EVENT_EXEC && has_become(task, tracer->orders.let_go)) {
         take_call(tracer, task, &(struct traced_call){0});
         ptrace(PTRACE_DETACH, task, 0L, 0L);
         return;
@@ -146,7 +146,7 @@ static int seize(pid_t child)
                : 0;
 }
 
-int tracer_fork(call_observer *observer, void *context)
+int tracer_fork(const struct tracing *tracing)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -171,5 +171,34 @@ int tracer_fork(call_observer *observer, void *context)
     if (write(to_child, &failure, sizeof failure) < 0)
         kill(child, SIGKILL);
     closefrom(0);
-    follow(&(struct tracer){.observer = observer, .context = context}, child);
+    follow(&(struct tracer){.orders = *tracing}, child);
+}
+
+int tracer_attach(const struct tracing *tracing)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return errno;
+    AUTO_CLOSE int from_tracer = ends[0];
+    AUTO_CLOSE int to_parent = ends[1];
+    pid_t parent = getpid();
+    /* Yama lets only ancestors trace, unless they are named. This names all descendants. */
+    prctl(PR_SET_PTRACER, parent);
+    long tracer = syscall(SYS_clone, 0L, 0L, 0L, 0L, 0L); /* a fork with no exit signal */
+    int failure = tracer < 0 ? errno : 0;
+    if (tracer == 0) {
+        sigset_t all;
+        sigfillset(&all);
+        sigprocmask(SIG_BLOCK, &all, NULL);
+        failure = seize(parent);
+        if (write(to_parent, &failure, sizeof failure) < 0)
+            _exit(KILLED + SIGPIPE);
+        closefrom(0);
+        follow(&(struct tracer){.orders = *tracing}, parent);
+    }
+    close_fd(&to_parent);
+    if (tracer > 0 && read(from_tracer, &failure, sizeof failure) != sizeof failure)
+        failure = ECHILD;
+    prctl(PR_SET_PTRACER, 0);
+    return failure;
 }
