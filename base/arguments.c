@@ -35,15 +35,17 @@ static int read_option(struct arena *arena, struct option_table table, char ***c
     const struct option_spec *option = find_option(arena, table, **cursor, &value, error);
     if (!option)
         return -1;
-    if (option->flag && value)
+    if (option->flag && value && !option->value)
         return error_set(error, "%s takes no value", option->name);
     if (!option->flag && !value)
         value = *++*cursor;
     if (option->flag)
         *option->flag = true;
-    else if (!value || text_equal(value, "--"))
+    if (option->flag && !value)
+        return 0;
+    if (!value || text_equal(value, "--"))
         return error_set(error, "%s needs a value", option->name);
-    else if (option->list)
+    if (option->list)
         APPEND(arena, *option->list, value);
     else if (once && *option->value)
         return error_set(error, "%s is given twice", option->name);

@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Exactly one of the three destinations is set. */
+/* Exactly one of the three destinations is set; or `flag` and `value`, for a value that may follow
+ * after a '='. */
 struct option_spec {
     const char *name;
     char letter;

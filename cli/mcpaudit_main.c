@@ -1,13 +1,10 @@
 /* mcpaudit: targets to snapshots, snapshots to results, results to reports. */
 #include "base/file.h"
-#include "cli/settings.h"
+#include "cli/run.h"
 #include "reports/catalogue.h"
+#include "reports/fixes.h"
 #include "reports/layout.h"
-#include "rules/baseline.h"
-#include "rules/evaluate.h"
 #include "rules/sql.h"
-#include "scanner/mcp/settings.h"
-#include "scanner/target.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,42 +13,6 @@
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
-
-struct run {
-    struct arena arena;
-    struct options options;
-    struct settings settings;
-    struct ledger ledger;
-    struct baseline baseline;
-    ARRAY_OF(struct target) targets;
-    struct snapshots snapshots;
-    struct report report;
-    struct buffer output;
-    bool failed_to_write;
-};
-
-static void run_free(struct run *run)
-{
-    FOR_EACH (target, run->targets)
-        target_close(target);
-    snapshots_free(&run->snapshots);
-    buffer_free(&run->output);
-    arena_free(&run->arena);
-}
-
-static const char *complain(struct arena *arena, const char *message)
-{
-    message = text_escape(arena, span_of(message));
-    fprintf(stderr, "mcpaudit: %s\n", message);
-    return message;
-}
-
-/* Each line takes the place of the one before. */
-static void show_progress(const char *text)
-{
-    CLEANUP(arena_free) struct arena arena = {0};
-    fprintf(stderr, "\r%s%s\033[K", text ? "mcpaudit: " : "", text_escape(&arena, span_of(text)));
-}
 
 static struct text_style terminal_style(bool verbose)
 {
@@ -80,77 +41,17 @@ static int load_rules(struct run *run, struct rules *rules, struct error *error)
     for (size_t i = builtin; i < rules->count; i++)
         left_out += !rules_find(run->report.rules, rules->items[i].id);
     if (left_out > 0 && !run->options.explain)
-        complain(&run->arena,
-                 arena_printf(&run->arena,
+        run_complain(run, arena_printf(&run->arena,
                               "the profile '%s' leaves out %zu of the rules from --rules",
                               run->options.profile, left_out));
     return 0;
-}
-
-static void record_failure(struct run *run, const char *target, const char *message)
-{
-    struct failed_target failure = {text_escape(&run->arena, span_of(target)),
-                                    complain(&run->arena, message)};
-    APPEND(&run->arena, run->report.failures, failure);
-}
-
-/* A target on which a rule breaks down costs only its own results. */
-static void judge(struct run *run, struct compiled_rules *rules, struct snapshot *snapshot)
-{
-    struct arena *arena = &run->arena;
-    struct error error;
-    struct audit audit = {.snapshot = snapshot};
-    const char *name = audit_fact(arena, &audit, "name");
-    if (rules_evaluate_compiled(arena, rules, snapshot, &audit.results, &error) < 0 ||
-        ledger_waive(arena, &run->ledger, snapshot, audit.results, &error) < 0) {
-        error_wrap(&error, "cannot audit '%.200s'", name);
-        record_failure(run, name, error.message);
-        return;
-    }
-    baseline_mark(&run->baseline, audit.results);
-    APPEND(arena, run->report.audits, audit);
-    if (audit_verdict(&run->report, &audit) == VERDICT_ERROR)
-        complain(arena,
-                 arena_printf(arena,
-                              "cannot read all of '%s': %s, or accept that with --allow-incomplete",
-                              name, audit_fact(arena, &audit, "incomplete")));
-}
-
-static void scan_target(struct run *run, struct compiled_rules *rules, struct target *target)
-{
-    struct error error;
-    if (isatty(STDERR_FILENO) && !text_equal(getenv("TERM"), "dumb"))
-        target->outcome.show_progress = show_progress;
-    struct snapshot *snapshot = NULL;
-    int result = 0;
-    while ((result = target_next(&run->arena, target, &snapshot, &error)) > 0) {
-        APPEND(&run->arena, run->snapshots, snapshot);
-        allow_runtimes(snapshot, run->settings.mcp_runtimes);
-        judge(run, rules, snapshot);
-    }
-    FOR_EACH (note, target->outcome.notes)
-        APPEND(&run->arena, run->report.notes, complain(&run->arena, *note));
-    FOR_EACH (failure, target->outcome.failures)
-        record_failure(run, failure->name, failure->message);
-    if (result < 0)
-        record_failure(run, target->name, error.message);
-}
-
-static void scan_targets(struct run *run, struct rules rules)
-{
-    CLEANUP(compiled_rules_close) struct compiled_rules compiled = {.rules = rules};
-    /* There is time for it while an engine is asked. */
-    if (!target_is_path(run->targets.items[0].name))
-        compiled_rules_prepare(&compiled);
-    FOR_EACH (target, run->targets)
-        scan_target(run, &compiled, target);
 }
 
 static int answer_query(struct run *run, struct error *error)
 {
     if (!text_matches(run->options.format, "text json"))
         return error_set(error, "--query prints text or json");
-    scan_targets(run, (struct rules){0});
+    run_scan(run);
     json_auto_t *all = must_have(json_array());
     FOR_EACH (snapshot, run->snapshots) {
         json_auto_t *rows = query_rows(*snapshot, run->options.query, error);
@@ -175,18 +76,18 @@ static int write_file(const struct run *run, const char *path, struct error *err
     return file_replace(path, (struct span){buffer_text(&content), content.size}, error);
 }
 
-/* A standard for pods says nothing about a compose file, and must not seem to pass it. */
-static void refuse_empty_verdict(struct run *run)
+static bool shows_edits(const struct run *run, const struct report_format *format)
 {
-    FOR_EACH (audit, run->report.audits)
-        if (results_count(audit->results, STATUS_NOT_APPLICABLE) < audit->results.count)
-            return;
-    if (run->report.audits.count == 0)
-        return;
-    run->report.audits.count = 0;
-    record_failure(run, run->targets.items[0].name,
-                   arena_printf(&run->arena, "no rule of the profile '%s' applies to any target",
-                                run->options.profile));
+    return text_matches(format->name, "json sarif") ||
+           (text_equal(format->name, "text") && run->options.verbose);
+}
+
+/* Standard output is for the patch alone. */
+static void tell_of_dry_run(const struct run *run)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    append_fix_account(&text, (struct text_style){0}, &run->fix);
+    fputs(buffer_text(&text), stderr);
 }
 
 static int audit_targets(struct run *run, struct error *error)
@@ -194,22 +95,32 @@ static int audit_targets(struct run *run, struct error *error)
     const struct report_format *format = report_format_named(run->options.format, error);
     if (!format)
         return -1;
-    FOR_EACH (path, run->options.outputs)
-        if (!report_format_for_file(*path, error))
+    bool with_edits = shows_edits(run, format);
+    FOR_EACH (path, run->options.outputs) {
+        const struct report_format *file_format = report_format_for_file(*path, error);
+        if (!file_format)
             return -1;
+        with_edits |= shows_edits(run, file_format);
+    }
 
-    scan_targets(run, run->report.rules);
-    refuse_empty_verdict(run);
-    run->report.idle_waivers = ledger_idle_waivers(&run->arena, &run->ledger);
+    if (!run->options.fix)
+        run_audit(run);
+    else if (run_fix(run, error) < 0)
+        return -1;
+    if (with_edits)
+        run_preview_fixes(run);
 
     /* One report that cannot be written must not cost the others. */
     FOR_EACH (path, run->options.outputs) {
         if (write_file(run, *path, error) < 0) {
-            complain(&run->arena, error->message);
-            run->failed_to_write = true;
+            run_complain(run, error->message);
+            run->failed = true;
         }
     }
-    return format->write(&run->report, &run->output, error);
+    if (!run->options.dry_run)
+        return format->write(&run->report, &run->output, error);
+    tell_of_dry_run(run);
+    return 0;
 }
 
 static int open_targets(struct run *run, struct error *error)
@@ -298,8 +209,8 @@ int main(int argc, char **argv)
     signal(SIGPIPE, SIG_IGN);
     if (options_parse(&run.arena, argc, argv, &run.options, &error) < 0 ||
         dispatch(&run, &error) < 0 || flush_output(&run, &error) < 0) {
-        complain(&run.arena, error.message);
+        run_complain(&run, error.message);
         return VERDICT_ERROR;
     }
-    return run.failed_to_write ? VERDICT_ERROR : (int)report_verdict(&run.report);
+    return run.failed ? VERDICT_ERROR : (int)report_verdict(&run.report);
 }

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/arguments.h"
+#include "scanner/target.h"
 
 const char usage[] =
     "Usage: mcpaudit [OPTION]... TARGET...\n"
@@ -37,6 +38,16 @@ const char usage[] =
     "      --config FILE        settings and waivers (default ./.mcpaudit.yaml)\n"
     "      --no-local-config    ignore ./.mcpaudit.yaml, .gitignore and waivers in comments\n"
     "\n"
+    "Fixing files, or one image or container (harden undo takes it back):\n"
+    "      --fix                make the changes that rarely break anything, and list the rest\n"
+    "      --fix=all            make them all\n"
+    "      --verify             start the result, and keep each change that passes the checks\n"
+    "      --policy FILE        with the checks for --verify\n"
+    "      --dry-run            change nothing, and print a patch\n"
+    "      --override           write a compose override file in place of editing\n"
+    "      --runtime NAME       also run under this runtime, such as runsc\n"
+    "      --tag NAME           of the hardened image\n"
+    "\n"
     "In place of a report:\n"
     "      --list-rules         list the profile's rules, as text, json or markdown\n"
     "      --explain RULE       say why a rule matters and how to meet it\n"
@@ -45,10 +56,67 @@ const char usage[] =
     "\n"
     "Exit status: 0 the gate holds, 1 it does not, 2 bad usage or a target was not audited.\n";
 
+static int check_fix_targets(const struct options *options, struct error *error)
+{
+    const char *other = NULL;
+    FOR_EACH (target, options->targets) {
+        if (text_equal(*target, "-"))
+            return error_set(error, "--fix cannot change standard input; name the file");
+        if (text_starts_with(*target, "pid:"))
+            return error_set(error, "--fix needs the engine to replace a container; name it in "
+                                    "place of %.32s", *target);
+        other = target_is_path(*target) ? other : *target;
+    }
+    if (other && options->targets.count > 1)
+        return error_set(error, "--fix takes files and folders, or else one target; fix '%.64s' "
+                                "by itself", other);
+    if (options->tag && !text_starts_with(other, "image:"))
+        return error_set(error, "--tag is for --fix on image:NAME");
+    if (options->override && other)
+        return error_set(error, "--override is for --fix on compose files");
+    return 0;
+}
+
+static int check_fix_options(const struct options *options, struct error *error)
+{
+    const struct {
+        const char *name;
+        bool given;
+    } dependents[] = {
+        {"--dry-run", options->dry_run},       {"--verify", options->verify},
+        {"--override", options->override},     {"--runtime", options->runtime != NULL},
+        {"--tag", options->tag != NULL},       {"--policy", options->policy != NULL},
+    };
+    FOR_EACH_IN_TABLE (option, dependents)
+        if (option->given && !options->fix)
+            return error_set(error, "%s needs --fix", option->name);
+    if (!options->fix)
+        return 0;
+    if (options->list_rules || options->explain || options->query)
+        return error_set(error, "--fix is for audits, not for --query, --list-rules or --explain");
+    if (options->dry_run && !text_equal(options->format, "text"))
+        return error_set(error, "--dry-run prints a patch; use --output for a report");
+    const char *runtime = options->runtime;
+    if (runtime && (!text_matches(runtime, "[a-zA-Z]*") ||
+                    text_matches(runtime, "*[!-a-zA-Z0-9._]*")))
+        return error_set(error, "--runtime takes a name such as runsc");
+    return check_fix_targets(options, error);
+}
+
+/* --fix may stand alone, so it takes its value only after a '='. */
+static int read_fix_scope(const char *scope, struct options *options, struct error *error)
+{
+    if (scope && !text_equal(scope, "all"))
+        return error_set(error, "--fix takes no value but 'all'");
+    options->fix_all = scope != NULL;
+    return 0;
+}
+
 int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                   struct error *error)
 {
     *options = (struct options){.format = "text", .profile = "agent"};
+    const char *fix_scope = NULL;
     const struct option_spec specs[] = {
         {"--format", 'f', .value = &options->format},
         {"--output", 'o', .list = &options->outputs},
@@ -64,6 +132,13 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         {"--platform", .value = &options->platform},
         {"--config", .value = &options->config},
         {"--no-local-config", .flag = &options->no_local_config},
+        {"--fix", .flag = &options->fix, .value = &fix_scope},
+        {"--dry-run", .flag = &options->dry_run},
+        {"--verify", .flag = &options->verify},
+        {"--override", .flag = &options->override},
+        {"--runtime", .value = &options->runtime},
+        {"--tag", .value = &options->tag},
+        {"--policy", .value = &options->policy},
         {"--list-rules", .flag = &options->list_rules},
         {"--explain", .value = &options->explain},
         {"--query", .value = &options->query},
@@ -87,5 +162,5 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
     if (options->explain && (options->list_rules || !text_equal(options->format, "text")))
         return error_set(error,
                          "--explain prints one rule as text; for JSON use --list-rules alone");
-    return 0;
+    return read_fix_scope(fix_scope, options, error) < 0 ? -1 : check_fix_options(options, error);
 }

@@ -10,6 +10,9 @@ struct options {
     const char *fail_on, *config, *baseline, *platform, *explain, *query; /* NULL unless given */
     bool strict, start, probe_egress, allow_incomplete, no_local_config, verbose;
     bool list_rules, help, version;
+
+    bool fix, fix_all, dry_run, verify, override;
+    const char *runtime, *tag, *policy; /* NULL unless given */
 };
 
 extern const char usage[];

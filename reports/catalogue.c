@@ -36,10 +36,10 @@ static void list_as_json(struct arena *arena, struct rules rules, struct buffer 
     json_auto_t *list = must_have(json_array());
     FOR_EACH (rule, rules)
         json_array_append_new(list,
-                              json_pack("{ss ss ss ss ss ss}", "id", rule->id, "severity",
+                              json_pack("{ss ss ss ss ss ss* ss}", "id", rule->id, "severity",
                                         severity_name(rule->severity), "title", rule->title, "why",
                                         rule->why, "fix", template_outline(arena, rule->fix),
-                                        "references", references_text(arena, rule)));
+                                        "remedy", rule->remedy, "references", references_text(arena, rule)));
     append_json(output, list);
 }
 
@@ -65,6 +65,8 @@ static void list_as_markdown(struct arena *arena, struct rules rules, struct buf
                       markdown(arena, severity_text(arena, rule)),
                       markdown(arena, template_outline(arena, rule->fix)),
                       markdown(arena, text_join(arena, rule->profiles, ", ")));
+        if (rule->remedy)
+            buffer_printf(output, "- Remedy for `--fix`: %s\n", rule->remedy);
         if (rule->references.count > 0)
             buffer_printf(output, "- References: %s\n",
                           markdown(arena, references_text(arena, rule)));
@@ -101,6 +103,7 @@ int write_explanation(struct rules rules, const char *id, struct text_style styl
         {"Severity", severity_text(&arena, rule)},
         {"Why", rule->why},
         {"Fix", template_outline(&arena, rule->fix)},
+        {"Remedy", rule->remedy ? arena_printf(&arena, "%s (see --fix)", rule->remedy) : NULL},
         {"References", references_text(&arena, rule)},
         {"Looks at", rule->rows},
         {"Where", rule->where},

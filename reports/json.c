@@ -1,6 +1,7 @@
 /* The JSON report. docs/report.schema.json is its contract. */
 #include "reports/findings.h"
 
+#include "reports/fixes.h"
 #include "snapshot/query.h"
 
 static const char *const verdict_names[] = {"pass", "fail", "error"};
@@ -37,7 +38,7 @@ static void add_judgements(json_t *object, const struct report *report, const st
                                       status_name(result->status_before)));
 }
 
-static json_t *result_to_json(const struct report *report, const struct result *result)
+static json_t *result_to_json(const struct report *report, const struct audit *audit, const struct result *result)
 {
     json_t *object = must_have(
         json_pack("{ss ss ss ss ss ss}", "rule", result->rule->id, "status",
@@ -49,6 +50,9 @@ static json_t *result_to_json(const struct report *report, const struct result *
     if (result->status == STATUS_FAIL)
         json_object_set_new(object, "cause", json_string(result->cause));
     json_object_set_new(object, "fingerprint", json_string(result->fingerprint));
+    const struct repair_record *repair = audit_repair(audit, result);
+    if (repair)
+        json_object_set_new(object, "edit", edit_to_json(repair));
     add_judgements(object, report, result);
     return object;
 }
@@ -85,7 +89,7 @@ static json_t *audit_to_json(const struct report *report, const struct audit *au
         return NULL;
     json_t *results = must_have(json_array());
     FOR_EACH (result, audit->results)
-        json_array_append_new(results, result_to_json(report, result));
+        json_array_append_new(results, result_to_json(report, audit, result));
     struct origin origin = origin_of(&arena, audit->snapshot);
     double score = results_score(audit->results);
     return must_have(json_pack(
@@ -160,6 +164,8 @@ int write_json(const struct report *report, struct buffer *output, struct error 
     FOR_EACH (note, report->notes)
         json_array_append_new(notes, json_string(*note));
     json_object_set_new(document, "passed_over", notes);
+    if (report->fix)
+        json_object_set_new(document, "fix", fix_account_to_json(report->fix));
     append_json(output, document);
     return 0;
 }

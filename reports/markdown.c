@@ -1,12 +1,13 @@
 /* GitHub's Markdown, for a job summary: the verdict, one table of the findings that fail the gate,
  * and the rest folded away. */
 #include "reports/findings.h"
+#include "reports/fixes.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* GitHub drops a summary of over 1 MiB. There are eight tables at most. */
-#define MAX_TABLE_SIZE (96 * KIB)
+/* GitHub drops a summary of over 1 MiB. There are eleven tables at most. */
+#define MAX_TABLE_SIZE (88 * KIB)
 enum { MAX_CELL = 500 };
 
 struct table {
@@ -16,7 +17,7 @@ struct table {
     size_t count, left_out;
 };
 
-enum { ERRORS, STOPPING, IDLE_WAIVERS, OTHERS, UNCHECKED, WAIVED, TARGETS, MANUAL, TABLE_COUNT };
+enum { ERRORS, STOPPING, FIXED, LEFT, AFTER_FIX, IDLE_WAIVERS, OTHERS, UNCHECKED, WAIVED, TARGETS, MANUAL, TABLE_COUNT };
 
 struct summary {
     struct arena *arena;
@@ -149,6 +150,18 @@ static void add_target(struct summary *summary, const struct audit *audit)
         ADD_CELLS(&summary->tables[ERRORS], label, audit_fact(arena, audit, "incomplete"));
 }
 
+static void add_fix(struct summary *summary, const struct fix_account *account)
+{
+    struct arena *arena = summary->arena;
+    FOR_EACH (repair, account->repairs)
+        ADD_CELLS(&summary->tables[repair->state <= REPAIR_PLANNED ? FIXED : LEFT],
+                  repair_place(arena, repair), repair_standing(repair), repair_text(arena, repair));
+    FOR_EACH (note, account->notes)
+        ADD_CELLS(&summary->tables[AFTER_FIX], "Note", *note);
+    FOR_EACH (command, account->undo)
+        ADD_CELLS(&summary->tables[AFTER_FIX], "To undo", *command);
+}
+
 static void fill_tables(struct summary *summary)
 {
     const struct report *report = summary->report;
@@ -158,6 +171,8 @@ static void fill_tables(struct summary *summary)
         ADD_CELLS(&summary->tables[ERRORS], "", *note);
     FOR_EACH (audit, report->audits)
         add_target(summary, audit);
+    if (report->fix)
+        add_fix(summary, report->fix);
     add_results(summary, STATUS_FAIL);
     add_results(summary, STATUS_UNKNOWN);
     add_results(summary, STATUS_WAIVED);
@@ -182,6 +197,9 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
         {
             [ERRORS] = {.title = "Not audited", .columns = "Target | Why"},
             [STOPPING] = {.title = "Failing the gate", .columns = FINDING_COLUMNS " | Fix"},
+            [FIXED] = {.title = "Changes", .columns = "Target | State | Change"},
+            [LEFT] = {.title = "Left as it is", .columns = "Target | State | Change"},
+            [AFTER_FIX] = {.title = "After the fix", .columns = "What | Detail"},
             [IDLE_WAIVERS] = {.title = "Waivers that did nothing", .columns = "Where | Why"},
             [OTHERS] = {"Other findings", FINDING_COLUMNS " | Fix", .folded = true},
             [UNCHECKED] = {"Could not be checked", FINDING_COLUMNS, .folded = true},

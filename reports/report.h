@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "rules/origin.h"
+#include "rules/remedy.h"
 #include "rules/standard.h"
 #include "rules/waiver.h"
 
@@ -11,6 +12,8 @@
 struct audit {
     struct snapshot *snapshot;
     struct results results;
+    bool fixable;                  /* it is in a file that --fix can edit */
+    struct repair_records repairs; /* with their edits, for a report that shows those */
 };
 
 struct failed_target {
@@ -35,6 +38,7 @@ struct report {
     struct strings notes;                    /* on what was passed over */
     ARRAY_OF(struct failed_target) failures; /* escaped, like all text in a snapshot */
     struct waivers idle_waivers;
+    const struct fix_account *fix; /* NULL without --fix */
     struct text_style style;
 };
 

@@ -3,6 +3,7 @@
  * finding is only a notification, since GitHub ignores suppressions. */
 #include "reports/findings.h"
 
+#include "reports/fixes.h"
 #include "rules/template.h"
 
 #include <ctype.h>
@@ -120,6 +121,38 @@ static json_t *locations(struct arena *arena, const struct audit *audit,
                                "logicalLocations", "name", origin->name, "kind", "resource"));
 }
 
+static json_t *replacement_to_sarif(const struct replacement *item)
+{
+    return must_have(json_pack("{s{sI sI sI sI} s{ss}}", "deletedRegion", "startLine",
+                               (json_int_t)item->start_line, "startColumn",
+                               (json_int_t)item->start_column, "endLine", (json_int_t)item->end_line,
+                               "endColumn", (json_int_t)item->end_column, "insertedContent", "text",
+                               item->text));
+}
+
+/* NULL for no fix. One can only change files that are there, and a URI only names those below the
+ * working folder. */
+static json_t *fixes_to_sarif(struct arena *arena, const struct repair_record *repair)
+{
+    if (!repair || repair->replacements.count == 0 || repair->new_files.count > 0)
+        return NULL;
+    json_auto_t *changes = must_have(json_array());
+    json_t *replacements = NULL;
+    FOR_EACH (item, repair->replacements) {
+        if (text_matches(item->path, "/* ../*"))
+            return NULL;
+        if (!replacements || !text_equal(item->path, item[-1].path)) {
+            replacements = must_have(json_array());
+            json_array_append_new(changes, json_pack("{s{ss} so}", "artifactLocation", "uri",
+                                                     path_to_uri(arena, item->path), "replacements",
+                                                     replacements));
+        }
+        json_array_append_new(replacements, replacement_to_sarif(item));
+    }
+    return must_have(json_pack("[{so sO}]", "description", message(repair_text(arena, repair)),
+                               "artifactChanges", changes));
+}
+
 static json_t *result_to_sarif(const struct report *report, const struct audit *audit,
                                const struct origin *origin, const struct result *result)
 {
@@ -131,13 +164,13 @@ static json_t *result_to_sarif(const struct report *report, const struct audit *
     if (result->status == STATUS_FAIL && *result->fix)
         text = arena_printf(&arena, "%s Fix: %s", text, result->fix);
     return must_have(json_pack(
-        "{ss sI ss so so ss* s{ss ss} s{ss ss ss}}", "ruleId", result->rule->id, "ruleIndex",
+        "{ss sI ss so so ss* s{ss ss} s{ss ss ss} so*}", "ruleId", result->rule->id, "ruleIndex",
         (json_int_t)(result->rule - report->rules.items), "level", grades[result->severity].level,
         "message", message(text), "locations", locations(&arena, audit, origin, result),
         "baselineState", report->has_baseline ? baseline_state : NULL, "partialFingerprints",
         "primaryLocationLineHash", arena_printf(&arena, "%s:1", result->fingerprint), "mcpaudit/v1",
         result->fingerprint, "properties", "severity", severity_name(result->severity), "subject",
-        result->subject, "basis", result->basis));
+        result->subject, "basis", result->basis, "fixes", fixes_to_sarif(&arena, audit_repair(audit, result))));
 }
 
 static void notify(json_t *notifications, const char *level, const char *text)
@@ -222,11 +255,11 @@ int write_sarif(const struct report *report, struct buffer *output, struct error
     json_t *results = collect_results(report, notifications);
 
     json_auto_t *document = must_have(
-        json_pack("{ss ss s[{s{s{ss ss ss so}} s[{sb so}] so}]}", "$schema", SARIF_SCHEMA,
+        json_pack("{ss ss s[{s{s{ss ss ss so}} s[{sb so}] ss so}]}", "$schema", SARIF_SCHEMA,
                   "version", "2.1.0", "runs", "tool", "driver", "name", "mcpaudit", "version",
                   MCPAUDIT_VERSION, "semanticVersion", MCPAUDIT_VERSION, "rules", rules,
                   "invocations", "executionSuccessful", report_verdict(report) != VERDICT_ERROR,
-                  "toolExecutionNotifications", notifications, "results", results));
+                  "toolExecutionNotifications", notifications, "columnKind", "utf16CodeUnits", "results", results));
     append_json(output, document);
     return 0;
 }

@@ -1,6 +1,7 @@
 /* The report for people. For each target: the verdict, then one finding for each cause, the worst
  * first, then what is waived and what could not be checked. Last, what concerns them all. */
 #include "reports/findings.h"
+#include "reports/fixes.h"
 #include "reports/layout.h"
 
 #include <ctype.h>
@@ -13,6 +14,7 @@ struct page {
     const struct report *report;
     struct text_style style;
     json_t *messages_shown;
+    const struct audit *audit;
     bool folded; /* some result is not shown by itself */
 };
 
@@ -70,6 +72,9 @@ static void append_finding(const struct page *page, const struct origin *origin,
     if (*group->fix && (!leader->known || page->style.verbose))
         append_paragraph(page->output, page->style, "", INDENT,
                          arena_printf(arena, "%s %s", in_style(page, "32", "Fix:"), group->fix));
+    const struct repair_record *repair = audit_repair(page->audit, leader);
+    if (repair && page->style.verbose)
+        append_edit(page->output, page->style, INDENT, repair);
 }
 
 /* Among many targets, what does not fail the gate is spelled out only once. */
@@ -204,6 +209,7 @@ static void append_verdict(const struct page *page, const struct origin *origin,
 static void append_audit(struct page *page, const struct audit *audit)
 {
     struct origin origin = origin_of(page->arena, audit->snapshot);
+    page->audit = audit;
     start_section(page);
     append_verdict(page, &origin, audit);
     append_findings(page, &origin, audit->results);
@@ -239,6 +245,18 @@ static void append_standard(const struct page *page, const struct standard *stan
                      arena_printf(page->arena, "%s.", standard->not_covered));
 }
 
+/* No fixer is asked, since that would slow every audit; so some of these may be in its way. */
+static void append_fix_hint(const struct page *page)
+{
+    size_t count = 0;
+    FOR_EACH (audit, page->report->audits)
+        FOR_EACH (result, audit->results)
+            count += audit->fixable && result->status == STATUS_FAIL && result->rule->remedy;
+    if (count > 0)
+        buffer_printf(page->output, "%s--fix mends up to %zu finding%s; add --dry-run to see how.\n",
+                      page->folded ? "" : "\n", count, count == 1 ? "" : "s");
+}
+
 static void append_closing(const struct page *page)
 {
     const struct report *report = page->report;
@@ -254,6 +272,12 @@ static void append_closing(const struct page *page)
     if (page->folded)
         buffer_append_text(page->output, "\nFindings with one cause are shown once. "
                                          "See --verbose and --explain RULE.\n");
+    if (report->fix) {
+        start_section(page);
+        append_fix_account(page->output, page->style, report->fix);
+    } else {
+        append_fix_hint(page);
+    }
     if (report->audits.count + report->failures.count > 1) {
         enum verdict verdict = report_verdict(report);
         start_section(page);
@@ -269,11 +293,12 @@ int write_text(const struct report *report, struct buffer *output, struct error 
 {
     (void)error;
     /* With no audit at all, the messages on standard error say everything. */
-    if (report->audits.count == 0 && !report->style.in_file)
+    if (report->audits.count == 0 && !report->style.in_file &&
+        !(report->fix && report->fix->repairs.count > 0))
         return 0;
     CLEANUP(arena_free) struct arena arena = {0};
     json_auto_t *messages_shown = must_have(json_object());
-    struct page page = {&arena, output, report, report->style, messages_shown, false};
+    struct page page = {&arena, output, report, report->style, messages_shown, NULL, false};
     FOR_EACH (audit, report->audits)
         append_audit(&page, audit);
     append_failures(&page);

@@ -123,12 +123,28 @@ static int read_fixes(struct arena *arena, const struct yaml *map, struct rule *
     return 0;
 }
 
+static const char remedies[] = "capabilities close-egress limits loopback-ports no-new-privileges "
+                               "no-setuid no-sudo noexec-scratch non-root-user pin-packages "
+                               "read-only-root restricted runtime sandbox seccomp secrets "
+                               "service-account";
+
+static int check_remedy(struct arena *arena, const struct yaml *node, const char *remedy,
+                        struct error *error)
+{
+    if (!remedy || text_matches(remedy, remedies))
+        return 0;
+    return error_set(error, "line %zu: no remedy '%.64s'; the nearest is '%s'",
+                     yaml_member(node, "remedy")->line, remedy,
+                     text_nearest(remedy, text_split(arena, span_of(remedies), " ")));
+}
+
 static int read_rule(struct arena *arena, const struct yaml *node, struct rule *rule,
                      struct error *error)
 {
     if (yaml_expect_keys(node, rule_keys, error) < 0 ||
         require(node, "id severity title for fail_if needs message", error) < 0 ||
         read_texts(node, rule, error) < 0 ||
+        check_remedy(arena, node, rule->remedy, error) < 0 ||
         read_severity(node, "severity", &rule->severity, error) < 0 ||
         yaml_get_list(arena, node, "needs", &rule->needs, error) < 0 ||
         yaml_get_list(arena, node, "profiles", &rule->profiles, error) < 0 ||

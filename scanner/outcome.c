@@ -10,7 +10,7 @@ enum { PATIENCE_MS = 30000, MAX_TARGETS = 2000 };
 #define MAX_PIECE_SIZE (64 * MIB)
 
 /* A piece's first byte. An empty piece is the end. */
-enum piece { SNAPSHOT = 's', FAILURE = 'f', NOTE = 'n', PROGRESS = 'p', SIGN_OF_LIFE = '.' };
+enum piece { SNAPSHOT = 's', FAILURE = 'f', NOTE = 'n', PROGRESS = 'p', REPLAY = 'r', SIGN_OF_LIFE = '.' };
 
 static void send_piece(int socket, enum piece piece, struct span content)
 {
@@ -47,6 +47,11 @@ void outcome_send_note(int socket, const char *note)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     send_piece(socket, NOTE, span_of(masked(&arena, note)));
+}
+
+void outcome_send_replay_mark(int socket)
+{
+    send_piece(socket, REPLAY, span_of(""));
 }
 
 void outcome_send_sign_of_life(int socket)
@@ -90,6 +95,7 @@ int outcome_receive(struct child *child, struct arena *arena, struct snapshot **
             *snapshot = snapshot_unpack((struct span){content, piece.size - 1});
             return 1;
         }
+        outcome->replayed |= *piece.data == REPLAY;
         if (*piece.data == NOTE)
             APPEND(arena, outcome->notes, arena_strdup(arena, content));
         else if (*piece.data == FAILURE)

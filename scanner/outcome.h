@@ -13,6 +13,7 @@ struct outcome {
     size_t snapshots; /* so far */
     ARRAY_OF(struct scan_failure) failures;
     struct strings notes; /* on files that were passed over */
+    bool replayed;        /* the snapshots were saved earlier, and say nothing of today's files */
 
     /* Optional: is given each line of progress, and NULL after the last. */
     void (*show_progress)(const char *text);
@@ -21,6 +22,7 @@ struct outcome {
 /* In the child. */
 void outcome_send_snapshot(int socket, const struct snapshot *snapshot);
 void outcome_send_failure(int socket, const char *name, const struct error *error);
+void outcome_send_replay_mark(int socket);
 void outcome_send_note(int socket, const char *note);
 /* The parent gives up after 30 s of silence. */
 void outcome_send_sign_of_life(int socket);

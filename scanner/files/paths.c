@@ -29,6 +29,7 @@ static int send_saved(struct arena *arena, struct span text, int socket, struct 
     CLEANUP(snapshots_free) struct snapshots snapshots = {0};
     if (snapshots_from_json(arena, document, &snapshots, error) < 0)
         return -1;
+    outcome_send_replay_mark(socket);
     FOR_EACH (snapshot, snapshots)
         outcome_send_snapshot(socket, *snapshot);
     return 0;

@@ -1,0 +1,137 @@
+/* --fix: audit, repair, and audit again until nothing is left to do. */
+#include "base/file.h"
+#include "cli/run.h"
+#include "hardening/fix/driver.h"
+
+#include <fcntl.h>
+
+/* One repair can bring out a finding that another hid. */
+enum { MAX_ROUNDS = 4 };
+
+static struct fix_job job_for(struct run *run)
+{
+    struct arena *arena = &run->arena;
+    const struct options *options = &run->options;
+    const char *self = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
+    const char *first = run->targets.items[0].name;
+    struct fix_job job = {
+        .request = {.options = {.runtime = options->runtime,
+                                .override = options->override,
+                                .launcher = path_join(arena, path_dirname(arena, self ? self : "/"),
+                                                      "harden-run")},
+                    .all = options->fix_all,
+                    .dry_run = options->dry_run,
+                    .verify = options->verify,
+                    .tag = options->tag,
+                    .policy = options->policy,
+                    .target = options->fix && !target_is_path(first) ? first : NULL},
+        .named = options->targets};
+    FOR_EACH (audit, run->report.audits)
+        if (audit->fixable || job.request.target)
+            APPEND(arena, job.targets,
+                   {(size_t)(audit - run->report.audits.items), audit->snapshot, audit->results});
+    return job;
+}
+
+void run_preview_fixes(struct run *run)
+{
+    struct fix_job job = job_for(run);
+    if (job.request.target)
+        return;
+    job.request.dry_run = true;
+    job.request.all = job.request.verify = false;
+    struct fix_answer answer;
+    struct error error;
+    if (fix_preview(&run->arena, &job, &answer, &error) < 0) {
+        error_wrap(&error, "the report has no edits");
+        run_complain(run, error.message);
+        return;
+    }
+    FOR_EACH (record, answer.account.repairs)
+        if (record->audit < run->report.audits.count)
+            APPEND(&run->arena, run->report.audits.items[record->audit].repairs, *record);
+}
+
+static void note_what_cannot_be_fixed(struct run *run)
+{
+    struct arena *arena = &run->arena;
+    FOR_EACH (target, run->targets)
+        if (target->outcome.replayed)
+            APPEND(arena, run->fix.notes,
+                   arena_printf(arena, "%s is a saved snapshot; fix what it was taken of",
+                                text_escape(arena, span_of(target->name))));
+    if (run->fix.notes.count > 0 || !target_is_path(run->targets.items[0].name))
+        return;
+    FOR_EACH (audit, run->report.audits) {
+        if (audit->fixable || results_count(audit->results, STATUS_FAIL) == 0)
+            continue;
+        const char *kind = audit_fact(arena, audit, "kind");
+        const char *why = text_equal(kind, "image")
+                              ? "is an archive; load it, and fix image:NAME"
+                              : arena_printf(arena, "is of the kind '%s', which has no fixes", kind);
+        const char *path = audit_fact(arena, audit, "path");
+        strings_add_once(arena, &run->fix.notes,
+                         arena_printf(arena, "%s %s", path ? path : audit_fact(arena, audit, "name"), why));
+    }
+}
+
+/* What was made adds up; what was left is what the last round left. Returns whether it made any. */
+static bool add_round(struct arena *arena, struct fix_account *whole, struct fix_account round)
+{
+    struct repair_records repairs = {0};
+    bool made = false;
+    FOR_EACH (repair, whole->repairs)
+        if (repair->state == REPAIR_MADE)
+            APPEND(arena, repairs, *repair);
+    FOR_EACH (repair, round.repairs) {
+        APPEND(arena, repairs, *repair);
+        made |= repair->state == REPAIR_MADE;
+    }
+    whole->repairs = repairs;
+    FOR_EACH (file, round.files)
+        strings_add_once(arena, &whole->files, *file);
+    FOR_EACH (note, round.notes)
+        strings_add_once(arena, &whole->notes, *note);
+    /* The last change is the first to take back. */
+    FOR_EACH (command, whole->undo)
+        APPEND(arena, round.undo, *command);
+    whole->undo = round.undo;
+    return made;
+}
+
+/* Returns whether anything has changed. */
+static bool fix_once(struct run *run)
+{
+    struct fix_job job = job_for(run);
+    struct fix_answer answer;
+    struct error error;
+    if (fix_apply(&run->arena, &job, &answer, &error) < 0) {
+        error_wrap(&error, "cannot fix");
+        APPEND(&run->arena, run->fix.notes, run_complain(run, error.message));
+        run->failed = true;
+        return false;
+    }
+    if (run->options.dry_run)
+        buffer_append_text(&run->output, answer.patch);
+    if (answer.successor && !run->options.dry_run)
+        run->targets.items[0].name = answer.successor;
+    return add_round(&run->arena, &run->fix, answer.account);
+}
+
+int run_fix(struct run *run, struct error *error)
+{
+    const char *first = run->targets.items[0].name;
+    if (!target_is_path(first) && !action_for_target(first))
+        return error_set(error, "--fix cannot change '%.64s'", first);
+    run->fix.dry_run = run->options.dry_run;
+    run->report.fix = &run->fix;
+    run_audit(run);
+    note_what_cannot_be_fixed(run);
+
+    /* What starts containers decides once. */
+    int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
+    while (rounds-- > 0 && fix_once(run))
+        if (run_audit_again(run, error) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* Who fixes what. */
+#include "hardening/fix/driver.h"
+
+static const struct fixer *const fixers[] = {
+    NULL,
+};
+
+/* The first pattern that fits counts. */
+static const struct {
+    const char *targets;
+    fix_action *action;
+} actions[] = {
+    {"pid:*", NULL},
+
+    {"image:*", NULL},
+
+    {"self", NULL},
+
+    {"*", NULL},
+};
+
+const struct fixer *fixer_for_kind(const char *kind)
+{
+    FOR_EACH_IN_TABLE (fixer, fixers)
+        if (*fixer && text_matches(kind, (*fixer)->kinds))
+            return *fixer;
+    return NULL;
+}
+
+fix_action *action_for_target(const char *target)
+{
+    FOR_EACH_IN_TABLE (entry, actions)
+        if (text_matches(target, entry->targets))
+            return entry->action;
+    return NULL;
+}

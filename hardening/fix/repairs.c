@@ -1,0 +1,86 @@
+#include "hardening/fix/repairs.h"
+
+static struct repair *find_remedy(struct repairs repairs, size_t first, const char *remedy)
+{
+    for (size_t i = first; i < repairs.count; i++)
+        if (text_equal(repairs.items[i].remedy, remedy))
+            return &repairs.items[i];
+    return NULL;
+}
+
+void repairs_gather(struct arena *arena, const struct audited *target, struct repairs *repairs)
+{
+    size_t first = repairs->count;
+    const char *name = snapshot_value(target->snapshot, arena, "SELECT name FROM target");
+    FOR_EACH (result, target->results) {
+        const char *remedy = result->rule->remedy;
+        if (!remedy)
+            continue;
+        struct repair *repair = find_remedy(*repairs, first, remedy);
+        if (!repair) {
+            APPEND(arena, *repairs, {remedy, name, .snapshot = target->snapshot});
+            repair = &repairs->items[repairs->count - 1];
+        }
+        if (result->status == STATUS_WAIVED)
+            APPEND(arena, repair->waived, *result);
+        else
+            APPEND(arena, repair->results, *result);
+        repair->failing |= result->status == STATUS_FAIL;
+    }
+}
+
+static bool would_undo_a_waiver(const struct repair *repair)
+{
+    return repair->waived.count > 0 && !repair->spares_waived;
+}
+
+bool repair_is_possible(const struct repair *repair)
+{
+    return repair->summary && !repair->obstacle && !would_undo_a_waiver(repair);
+}
+
+bool repair_is_wanted(const struct fix_request *request, const struct repair *repair)
+{
+    return repair_is_possible(repair) && (!repair->risk || request->all || request->verify);
+}
+
+static void judge(struct arena *arena, const struct fix_request *request,
+                  const struct repair *repair, struct repair_record *record)
+{
+    if (repair->chosen) {
+        record->state = request->dry_run ? REPAIR_PLANNED : REPAIR_MADE;
+        record->verified = repair->verified;
+    } else if (repair->refused_by) {
+        record->state = REPAIR_REFUSED;
+        record->reason = repair->refused_by;
+    } else if (repair_is_possible(repair) && repair->risk) {
+        record->state = REPAIR_RISKY;
+    } else {
+        record->state = REPAIR_BLOCKED;
+        record->reason = repair->obstacle ? repair->obstacle : "it could not be made";
+        if (!repair->obstacle && would_undo_a_waiver(repair))
+            record->reason = arena_printf(arena, "it would also change what %s is waived for",
+                                          repair->waived.items[0].rule->id);
+    }
+}
+
+bool repair_describe(struct arena *arena, const struct fix_job *job, const struct repair *repair,
+                     struct repair_record *record)
+{
+    bool answered = repair->summary || repair->obstacle;
+    if (!answered || (!repair->failing && !repair->chosen && repair->waived.count > 0))
+        return false;
+    *record = (struct repair_record){.target = repair->target,
+                                     .remedy = repair->remedy,
+                                     .summary = repair->summary,
+                                     .risk = repair->risk,
+                                     .advice = repair->advice};
+    FOR_EACH (target, job->targets)
+        if (target->snapshot == repair->snapshot)
+            record->audit = target->index;
+    FOR_EACH (result, repair->results)
+        if (result->status == STATUS_FAIL)
+            strings_add_once(arena, &record->rules, result->rule->id);
+    judge(arena, &job->request, repair, record);
+    return true;
+}
