@@ -1,7 +1,10 @@
 /* Who fixes what. */
 #include "hardening/fix/driver.h"
 
+extern const struct fixer dockerfile_fixer;
+
 static const struct fixer *const fixers[] = {
+    &dockerfile_fixer,
     NULL,
 };
 
@@ -12,9 +15,9 @@ static const struct {
 } actions[] = {
     {"pid:*", NULL},
 
-    {"image:*", NULL},
+    {"image:*", fix_image},
 
-    {"self", NULL},
+    {"self", fix_self},
 
     {"*", NULL},
 };
