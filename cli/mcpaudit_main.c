@@ -42,8 +42,8 @@ static int load_rules(struct run *run, struct rules *rules, struct error *error)
         left_out += !rules_find(run->report.rules, rules->items[i].id);
     if (left_out > 0 && !run->options.explain)
         run_complain(run, arena_printf(&run->arena,
-                              "the profile '%s' leaves out %zu of the rules from --rules",
-                              run->options.profile, left_out));
+                                       "the profile '%s' leaves out %zu of the rules from --rules",
+                                       run->options.profile, left_out));
     return 0;
 }
 

@@ -63,13 +63,17 @@ static int check_fix_targets(const struct options *options, struct error *error)
         if (text_equal(*target, "-"))
             return error_set(error, "--fix cannot change standard input; name the file");
         if (text_starts_with(*target, "pid:"))
-            return error_set(error, "--fix needs the engine to replace a container; name it in "
-                                    "place of %.32s", *target);
+            return error_set(error,
+                             "--fix needs the engine to replace a container; name it in "
+                             "place of %.32s",
+                             *target);
         other = target_is_path(*target) ? other : *target;
     }
     if (other && options->targets.count > 1)
-        return error_set(error, "--fix takes files and folders, or else one target; fix '%.64s' "
-                                "by itself", other);
+        return error_set(error,
+                         "--fix takes files and folders, or else one target; fix '%.64s' "
+                         "by itself",
+                         other);
     if (options->tag && !text_starts_with(other, "image:"))
         return error_set(error, "--tag is for --fix on image:NAME");
     if (options->override && other)
@@ -83,9 +87,9 @@ static int check_fix_options(const struct options *options, struct error *error)
         const char *name;
         bool given;
     } dependents[] = {
-        {"--dry-run", options->dry_run},       {"--verify", options->verify},
-        {"--override", options->override},     {"--runtime", options->runtime != NULL},
-        {"--tag", options->tag != NULL},       {"--policy", options->policy != NULL},
+        {"--dry-run", options->dry_run},   {"--verify", options->verify},
+        {"--override", options->override}, {"--runtime", options->runtime != NULL},
+        {"--tag", options->tag != NULL},   {"--policy", options->policy != NULL},
     };
     FOR_EACH_IN_TABLE (option, dependents)
         if (option->given && !options->fix)
@@ -97,8 +101,8 @@ static int check_fix_options(const struct options *options, struct error *error)
     if (options->dry_run && !text_equal(options->format, "text"))
         return error_set(error, "--dry-run prints a patch; use --output for a report");
     const char *runtime = options->runtime;
-    if (runtime && (!text_matches(runtime, "[a-zA-Z]*") ||
-                    text_matches(runtime, "*[!-a-zA-Z0-9._]*")))
+    if (runtime &&
+        (!text_matches(runtime, "[a-zA-Z]*") || text_matches(runtime, "*[!-a-zA-Z0-9._]*")))
         return error_set(error, "--runtime takes a name such as runsc");
     return check_fix_targets(options, error);
 }

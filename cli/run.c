@@ -59,7 +59,8 @@ static void judge(struct run *run, const struct target *target, struct snapshot 
     baseline_mark(&run->baseline, audit.results);
     APPEND(arena, run->report.audits, audit);
     if (audit_verdict(&run->report, &audit) == VERDICT_ERROR)
-        run_complain(run, arena_printf(arena,
+        run_complain(
+            run, arena_printf(arena,
                               "cannot read all of '%s': %s, or accept that with --allow-incomplete",
                               name, audit_fact(arena, &audit, "incomplete")));
 }
@@ -103,8 +104,9 @@ static void refuse_empty_verdict(struct run *run)
         return;
     run->report.audits.count = 0;
     run_record_failure(run, run->targets.items[0].name,
-                   arena_printf(&run->arena, "no rule of the profile '%s' applies to any target",
-                                run->options.profile));
+                       arena_printf(&run->arena,
+                                    "no rule of the profile '%s' applies to any target",
+                                    run->options.profile));
 }
 
 void run_audit(struct run *run)

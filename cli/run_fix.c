@@ -66,12 +66,14 @@ static void note_what_cannot_be_fixed(struct run *run)
         if (audit->fixable || results_count(audit->results, STATUS_FAIL) == 0)
             continue;
         const char *kind = audit_fact(arena, audit, "kind");
-        const char *why = text_equal(kind, "image")
-                              ? "is an archive; load it, and fix image:NAME"
-                              : arena_printf(arena, "is of the kind '%s', which has no fixes", kind);
+        const char *why =
+            text_equal(kind, "image")
+                ? "is an archive; load it, and fix image:NAME"
+                : arena_printf(arena, "is of the kind '%s', which has no fixes", kind);
         const char *path = audit_fact(arena, audit, "path");
-        strings_add_once(arena, &run->fix.notes,
-                         arena_printf(arena, "%s %s", path ? path : audit_fact(arena, audit, "name"), why));
+        strings_add_once(
+            arena, &run->fix.notes,
+            arena_printf(arena, "%s %s", path ? path : audit_fact(arena, audit, "name"), why));
     }
 }
 

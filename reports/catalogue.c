@@ -35,11 +35,11 @@ static void list_as_json(struct arena *arena, struct rules rules, struct buffer 
 {
     json_auto_t *list = must_have(json_array());
     FOR_EACH (rule, rules)
-        json_array_append_new(list,
-                              json_pack("{ss ss ss ss ss ss* ss}", "id", rule->id, "severity",
-                                        severity_name(rule->severity), "title", rule->title, "why",
-                                        rule->why, "fix", template_outline(arena, rule->fix),
-                                        "remedy", rule->remedy, "references", references_text(arena, rule)));
+        json_array_append_new(
+            list, json_pack("{ss ss ss ss ss ss* ss}", "id", rule->id, "severity",
+                            severity_name(rule->severity), "title", rule->title, "why", rule->why,
+                            "fix", template_outline(arena, rule->fix), "remedy", rule->remedy,
+                            "references", references_text(arena, rule)));
     append_json(output, list);
 }
 

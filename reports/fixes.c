@@ -74,7 +74,8 @@ void append_edit(struct buffer *output, struct text_style style, size_t indent,
         "--fix:", "--fix:", "--fix=all:", "Not by --fix:", "Not by --fix:"};
     CLEANUP(arena_free) struct arena arena = {0};
     append_paragraph(output, style, "", indent,
-                     arena_printf(&arena, "%s %s", styled(&arena, style, "32", labels[repair->state]),
+                     arena_printf(&arena, "%s %s",
+                                  styled(&arena, style, "32", labels[repair->state]),
                                   repair_text(&arena, repair)));
     FOR_EACH (item, repair->replacements)
         append_replacement(&arena, output, (int)indent + 2, item);
@@ -119,10 +120,10 @@ static void append_standing(struct buffer *output, struct text_style style,
     if (items.count > 0)
         buffer_printf(output, "%s:\n", styled(&arena, style, BOLD, standing));
     FOR_EACH (item, items)
-        append_paragraph(output, style, "  -", 4,
-                         arena_printf(&arena, "%s%s%s: %s", item->path ? item->path : "",
-                                      item->path ? ": " : "",
-                                      some_names(&arena, item->targets, style.verbose), item->text));
+        append_paragraph(
+            output, style, "  -", 4,
+            arena_printf(&arena, "%s%s%s: %s", item->path ? item->path : "", item->path ? ": " : "",
+                         some_names(&arena, item->targets, style.verbose), item->text));
 }
 
 void append_fix_account(struct buffer *output, struct text_style style,
@@ -183,9 +184,9 @@ json_t *fix_account_to_json(const struct fix_account *account)
 {
     json_t *repairs = must_have(json_array());
     FOR_EACH (repair, account->repairs) {
-        json_t *entry =
-            must_have(json_pack("{ss ss* so sb}", "target", repair->target, "path", repair->path,
-                                "rules", strings_to_json(repair->rules), "verified", repair->verified));
+        json_t *entry = must_have(json_pack("{ss ss* so sb}", "target", repair->target, "path",
+                                            repair->path, "rules", strings_to_json(repair->rules),
+                                            "verified", repair->verified));
         json_object_update_new(entry, repair_to_json(repair));
         json_array_append_new(repairs, entry);
     }

@@ -38,7 +38,8 @@ static void add_judgements(json_t *object, const struct report *report, const st
                                       status_name(result->status_before)));
 }
 
-static json_t *result_to_json(const struct report *report, const struct audit *audit, const struct result *result)
+static json_t *result_to_json(const struct report *report, const struct audit *audit,
+                              const struct result *result)
 {
     json_t *object = must_have(
         json_pack("{ss ss ss ss ss ss}", "rule", result->rule->id, "status",

@@ -17,7 +17,20 @@ struct table {
     size_t count, left_out;
 };
 
-enum { ERRORS, STOPPING, FIXED, LEFT, AFTER_FIX, IDLE_WAIVERS, OTHERS, UNCHECKED, WAIVED, TARGETS, MANUAL, TABLE_COUNT };
+enum {
+    ERRORS,
+    STOPPING,
+    FIXED,
+    LEFT,
+    AFTER_FIX,
+    IDLE_WAIVERS,
+    OTHERS,
+    UNCHECKED,
+    WAIVED,
+    TARGETS,
+    MANUAL,
+    TABLE_COUNT
+};
 
 struct summary {
     struct arena *arena;

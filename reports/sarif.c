@@ -123,11 +123,10 @@ static json_t *locations(struct arena *arena, const struct audit *audit,
 
 static json_t *replacement_to_sarif(const struct replacement *item)
 {
-    return must_have(json_pack("{s{sI sI sI sI} s{ss}}", "deletedRegion", "startLine",
-                               (json_int_t)item->start_line, "startColumn",
-                               (json_int_t)item->start_column, "endLine", (json_int_t)item->end_line,
-                               "endColumn", (json_int_t)item->end_column, "insertedContent", "text",
-                               item->text));
+    return must_have(json_pack(
+        "{s{sI sI sI sI} s{ss}}", "deletedRegion", "startLine", (json_int_t)item->start_line,
+        "startColumn", (json_int_t)item->start_column, "endLine", (json_int_t)item->end_line,
+        "endColumn", (json_int_t)item->end_column, "insertedContent", "text", item->text));
 }
 
 /* NULL for no fix. One can only change files that are there, and a URI only names those below the
@@ -170,7 +169,8 @@ static json_t *result_to_sarif(const struct report *report, const struct audit *
         "baselineState", report->has_baseline ? baseline_state : NULL, "partialFingerprints",
         "primaryLocationLineHash", arena_printf(&arena, "%s:1", result->fingerprint), "mcpaudit/v1",
         result->fingerprint, "properties", "severity", severity_name(result->severity), "subject",
-        result->subject, "basis", result->basis, "fixes", fixes_to_sarif(&arena, audit_repair(audit, result))));
+        result->subject, "basis", result->basis, "fixes",
+        fixes_to_sarif(&arena, audit_repair(audit, result))));
 }
 
 static void notify(json_t *notifications, const char *level, const char *text)
@@ -254,12 +254,12 @@ int write_sarif(const struct report *report, struct buffer *output, struct error
     json_t *notifications = collect_notifications(&arena, report);
     json_t *results = collect_results(report, notifications);
 
-    json_auto_t *document = must_have(
-        json_pack("{ss ss s[{s{s{ss ss ss so}} s[{sb so}] ss so}]}", "$schema", SARIF_SCHEMA,
-                  "version", "2.1.0", "runs", "tool", "driver", "name", "mcpaudit", "version",
-                  MCPAUDIT_VERSION, "semanticVersion", MCPAUDIT_VERSION, "rules", rules,
-                  "invocations", "executionSuccessful", report_verdict(report) != VERDICT_ERROR,
-                  "toolExecutionNotifications", notifications, "columnKind", "utf16CodeUnits", "results", results));
+    json_auto_t *document = must_have(json_pack(
+        "{ss ss s[{s{s{ss ss ss so}} s[{sb so}] ss so}]}", "$schema", SARIF_SCHEMA, "version",
+        "2.1.0", "runs", "tool", "driver", "name", "mcpaudit", "version", MCPAUDIT_VERSION,
+        "semanticVersion", MCPAUDIT_VERSION, "rules", rules, "invocations", "executionSuccessful",
+        report_verdict(report) != VERDICT_ERROR, "toolExecutionNotifications", notifications,
+        "columnKind", "utf16CodeUnits", "results", results));
     append_json(output, document);
     return 0;
 }

@@ -253,7 +253,8 @@ static void append_fix_hint(const struct page *page)
         FOR_EACH (result, audit->results)
             count += audit->fixable && result->status == STATUS_FAIL && result->rule->remedy;
     if (count > 0)
-        buffer_printf(page->output, "%s--fix mends up to %zu finding%s; add --dry-run to see how.\n",
+        buffer_printf(page->output,
+                      "%s--fix mends up to %zu finding%s; add --dry-run to see how.\n",
                       page->folded ? "" : "\n", count, count == 1 ? "" : "s");
 }
 

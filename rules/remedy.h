@@ -43,4 +43,3 @@ struct fix_account {
     struct strings files, undo, notes;
     bool dry_run;
 };
-

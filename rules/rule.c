@@ -143,8 +143,7 @@ static int read_rule(struct arena *arena, const struct yaml *node, struct rule *
 {
     if (yaml_expect_keys(node, rule_keys, error) < 0 ||
         require(node, "id severity title for fail_if needs message", error) < 0 ||
-        read_texts(node, rule, error) < 0 ||
-        check_remedy(arena, node, rule->remedy, error) < 0 ||
+        read_texts(node, rule, error) < 0 || check_remedy(arena, node, rule->remedy, error) < 0 ||
         read_severity(node, "severity", &rule->severity, error) < 0 ||
         yaml_get_list(arena, node, "needs", &rule->needs, error) < 0 ||
         yaml_get_list(arena, node, "profiles", &rule->profiles, error) < 0 ||

@@ -10,7 +10,14 @@ enum { PATIENCE_MS = 30000, MAX_TARGETS = 2000 };
 #define MAX_PIECE_SIZE (64 * MIB)
 
 /* A piece's first byte. An empty piece is the end. */
-enum piece { SNAPSHOT = 's', FAILURE = 'f', NOTE = 'n', PROGRESS = 'p', REPLAY = 'r', SIGN_OF_LIFE = '.' };
+enum piece {
+    SNAPSHOT = 's',
+    FAILURE = 'f',
+    NOTE = 'n',
+    PROGRESS = 'p',
+    REPLAY = 'r',
+    SIGN_OF_LIFE = '.'
+};
 
 static void send_piece(int socket, enum piece piece, struct span content)
 {

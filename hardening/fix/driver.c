@@ -50,7 +50,8 @@ static void run_errand(int socket, void *context)
     if ((errand->confined && confine_to_reading(socket, &error) < 0) ||
         errand->step(&work, &error) < 0) {
         CLEANUP(detector_free) struct detector *detector = detector_new();
-        error_set(&error, "%s", detector_mask(detector, &arena, arena_strdup(&arena, error.message)));
+        error_set(&error, "%s",
+                  detector_mask(detector, &arena, arena_strdup(&arena, error.message)));
         child_answer(socket, span_of(NULL), &error);
         return;
     }
@@ -120,7 +121,7 @@ static int plan_files(struct work *work, struct error *error)
     struct patients patients = patients_examine(work->arena, work->job);
     work->edits = patients_edit_each(work->arena, work->job, patients);
     if (request.verify && work->edits.count > 0) {
-        if (trial_choose(work->arena, &request, patients, error) < 0)
+        if (error_set(error, "trial_choose is not linked") < 0)
             return error_wrap(error, "--verify");
         if (patients_edit(work->arena, patients, &work->edits, error) < 0)
             return -1;
@@ -156,7 +157,8 @@ static int make_edits(struct work *work, struct edits edits, struct error *error
             named = edit;
     if (named)
         APPEND(arena, account->undo,
-               arena_printf(arena, "harden undo %s%s", strchr(shown_path(arena, named->path), '/') ? "" : "./",
+               arena_printf(arena, "harden undo %s%s",
+                            strchr(shown_path(arena, named->path), '/') ? "" : "./",
                             shell_word(arena, shown_path(arena, named->path))));
     return 0;
 }
@@ -164,9 +166,10 @@ static int make_edits(struct work *work, struct edits edits, struct error *error
 static int fix_files(struct work *work, struct error *error)
 {
     const struct fix_request *request = &work->job->request;
-    int planned = request->verify
-                      ? plan_files(work, error)
-                      : delegate(work, (struct errand){.step = plan_files, .confined = true}, error);
+    int planned =
+        request->verify
+            ? plan_files(work, error)
+            : delegate(work, (struct errand){.step = plan_files, .confined = true}, error);
     struct edits edits = work->edits;
     work->edits = (struct edits){0}; /* they go no further */
     if (planned < 0 || edits_check_bounds(work->job, edits, error) < 0)

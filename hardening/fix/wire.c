@@ -48,8 +48,8 @@ static void pass_span(struct wire *wire, struct span *span)
         return;
     }
     const char *bytes = take(wire, span->size);
-    *span = bytes ? (struct span){arena_copy(wire->arena, bytes, span->size), span->size}
-                  : span_of("");
+    *span =
+        bytes ? (struct span){arena_copy(wire->arena, bytes, span->size), span->size} : span_of("");
 }
 
 static void pass_text(struct wire *wire, const char **text)
