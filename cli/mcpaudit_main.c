@@ -114,7 +114,7 @@ static int audit_targets(struct run *run, struct error *error)
     FOR_EACH (path, run->options.outputs) {
         if (write_file(run, *path, error) < 0) {
             run_complain(run, error->message);
-            run->failed = true;
+            run->failed_to_write = true;
         }
     }
     if (!run->options.dry_run)
@@ -212,5 +212,5 @@ int main(int argc, char **argv)
         run_complain(&run, error.message);
         return VERDICT_ERROR;
     }
-    return run.failed ? VERDICT_ERROR : (int)report_verdict(&run.report);
+    return run.failed_to_write ? VERDICT_ERROR : (int)report_verdict(&run.report);
 }

@@ -20,7 +20,7 @@ struct run {
     struct buffer output;
     struct fix_account fix;
     struct strings said, said_before; /* on standard error: a later audit does not repeat itself */
-    bool failed;                      /* to fix, or to write a report */
+    bool failed_to_write;
 };
 
 void run_free(struct run *run);

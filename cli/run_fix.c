@@ -110,7 +110,7 @@ static bool fix_once(struct run *run)
     if (fix_apply(&run->arena, &job, &answer, &error) < 0) {
         error_wrap(&error, "cannot fix");
         APPEND(&run->arena, run->fix.notes, run_complain(run, error.message));
-        run->failed = true;
+        run->fix.broke_off = true;
         return false;
     }
     if (run->options.dry_run)

@@ -133,7 +133,9 @@ void append_fix_account(struct buffer *output, struct text_style style,
     bool changes = false;
     FOR_EACH (repair, account->repairs)
         changes |= repair->state <= REPAIR_PLANNED;
-    if (!changes)
+    if (account->broke_off)
+        buffer_append_text(output, "The fix did not finish.\n");
+    else if (!changes)
         buffer_printf(output, "Nothing %s changed.\n", account->dry_run ? "would be" : "was");
     for (size_t state = 0; state < REPAIR_STATE_COUNT; state++) {
         append_standing(output, style, account->repairs, standings[state][1]);
@@ -190,7 +192,7 @@ json_t *fix_account_to_json(const struct fix_account *account)
         json_object_update_new(entry, repair_to_json(repair));
         json_array_append_new(repairs, entry);
     }
-    return must_have(json_pack("{sb so so so so}", "dry_run", account->dry_run, "repairs", repairs,
+    return must_have(json_pack("{sb sb so so so so}", "dry_run", account->dry_run, "finished", !account->broke_off, "repairs", repairs,
                                "files", strings_to_json(account->files), "notes",
                                strings_to_json(account->notes), "undo",
                                strings_to_json(account->undo)));

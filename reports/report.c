@@ -54,7 +54,8 @@ enum verdict audit_verdict(const struct report *report, const struct audit *audi
 
 enum verdict report_verdict(const struct report *report)
 {
-    enum verdict worst = report->failures.count > 0 ? VERDICT_ERROR : VERDICT_PASS;
+    bool failed = report->failures.count > 0 || (report->fix && report->fix->broke_off);
+    enum verdict worst = failed ? VERDICT_ERROR : VERDICT_PASS;
     FOR_EACH (audit, report->audits) {
         enum verdict verdict = audit_verdict(report, audit);
         worst = verdict > worst ? verdict : worst;

@@ -42,4 +42,5 @@ struct fix_account {
     struct repair_records repairs;
     struct strings files, undo, notes;
     bool dry_run;
+    bool broke_off; /* a note says why, and what state that left */
 };

@@ -1,6 +1,7 @@
 #include "hardening/fix/patients.h"
 
 #include "hardening/edit/state.h"
+#include "hardening/edit/transaction.h"
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/repairs.h"
 #include "scanner/files/config_jail.h"
@@ -200,7 +201,8 @@ struct edits patients_edit_each(struct arena *arena, const struct fix_job *job,
         struct edits own = {0};
         struct error error;
         if (edit_patient(arena, patient, &own, &error) == 0 &&
-            edits_check_bounds(job, own, &error) == 0 && add_edits(arena, &set, own, &error) == 0)
+            edits_check_bounds(job, own, &error) == 0 &&
+            (job->request.dry_run || transaction_check(own, &error) == 0) && add_edits(arena, &set, own, &error) == 0)
             continue;
         FOR_EACH (repair, patient->repairs)
             if (repair->chosen)

@@ -116,7 +116,10 @@ test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
 
     service | iconv -t UTF-16 | tee ../wide >wide.compose.yaml
     echo 'include: [../outside/compose.yaml]' >compose.yaml
-    audit --fix wide.compose.yaml compose.yaml good.compose.yaml
+    service >linked.compose.yaml
+    ln linked.compose.yaml ../second-name
+    audit --fix linked.compose.yaml wide.compose.yaml compose.yaml good.compose.yaml
+    expect_text report "a hard link"
     expect_text report "not in UTF-8"
     expect_text report "outside of what was named"
     cmp wide.compose.yaml ../wide
@@ -125,12 +128,14 @@ test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
 }
 
 test_a_change_that_cannot_be_written_gives_status_2() {
-    mkdir project
-    service >project/compose.yaml
-    mount --bind -o ro project project
-    expect_exit 2 --fix --fail-on never project/compose.yaml
+    mkdir state
+    service | tee original >compose.yaml
+    mount -t tmpfs -o ro,mode=700 none state
+    XDG_STATE_HOME=$PWD/state expect_exit 2 --fix --fail-on never -o out.json compose.yaml
     expect_text errors "cannot fix: "
-    expect_text report "Nothing was changed."
+    expect_text report "The fix did not finish."
+    expect_json .verdict '"error"' out.json
+    cmp compose.yaml original
 }
 
 test_sarif_fixes_fit_a_file_with_a_mark_wide_characters_and_crlf() {

@@ -45,7 +45,7 @@ static void edits_of_one_file_are_joined_and_a_clash_costs_only_the_later(void *
         patient_with(&arena, "missing/../../a.txt", "abcd", (struct splice){4, 4, "Z"}),
         patient_with(&arena, ".git/config", "abcd", (struct splice){4, 4, "Z"}),
     };
-    struct edits edits = patients_edit_each(&arena, &(struct fix_job){0},
+    struct edits edits = patients_edit_each(&arena, &(struct fix_job){.request.dry_run = true},
                                             (struct patients){patients, COUNT_OF(patients)});
     struct span result;
     struct error error;
@@ -146,10 +146,10 @@ int main(void)
     if (!mkdtemp(folder) || chdir(folder) < 0)
         return 1;
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(edits_of_one_file_are_joined_and_a_clash_costs_only_the_later),
-        cmocka_unit_test(an_edit_that_copies_or_removes_a_secret_is_not_shown),
-        cmocka_unit_test(an_answer_arrives_escaped_and_one_cut_short_is_an_error),
-        cmocka_unit_test(a_fixer_can_read_and_nothing_else),
+        TEST(edits_of_one_file_are_joined_and_a_clash_costs_only_the_later),
+        TEST(an_edit_that_copies_or_removes_a_secret_is_not_shown),
+        TEST(an_answer_arrives_escaped_and_one_cut_short_is_an_error),
+        TEST(a_fixer_can_read_and_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
