@@ -1,0 +1,45 @@
+/* Where trials take place: a private folder, and a random name that marks all that they create in
+ * the engine. A guard process removes both if this one is interrupted or killed. */
+#pragma once
+
+#include "engine/container.h"
+#include "hardening/fix/trial/replica.h"
+#include "hardening/verify/mask.h"
+
+/* Compose puts this on what it creates, with the project's name, which is the stage's. */
+#define STAGE_LABEL "com.docker.compose.project"
+
+struct stage {
+    struct arena *arena;
+    const char *name, *folder;
+    struct replica replica;
+    struct mask mask; /* for what programs print */
+
+    struct endpoint engine;
+    const char *no_engine; /* why none can be used, or NULL */
+    json_t *images_before;
+
+    pid_t guard;
+    int guard_fd;
+};
+
+MUST_CHECK int stage_open(struct arena *arena, struct stage *stage, struct error *error);
+
+/* Removes the containers, networks, volumes and files of the last trial. Images stay, as a cache. */
+MUST_CHECK int stage_clear(struct stage *stage, struct error *error);
+
+/* Removes everything. */
+MUST_CHECK int stage_close(struct stage *stage, struct error *error);
+
+/* The file that builds print to. The layers that it names are removed with the rest. */
+const char *stage_log_path(const struct stage *stage);
+
+/* The engine's list of the stage's "containers", "networks", "volumes" or "images". */
+json_t *stage_list(const struct stage *stage, const char *kind, struct error *error);
+
+/* Its description; an error if the engine would have to pull it. */
+json_t *stage_find_image(const struct stage *stage, const char *name, struct error *error);
+
+/* Creates a container that is marked as the stage's, and sets `*id`. */
+MUST_CHECK int stage_create(const struct stage *stage, json_t *body, const char **id,
+                            struct error *error);

@@ -1,0 +1,61 @@
+/* The two simple stands: a lone Dockerfile, and a lone MCP config. */
+#include "hardening/fix/trial/stand.h"
+
+#include "hardening/fix/trial/tool.h"
+
+int stand_run(const struct stand *stand, json_t *body, struct unit *unit, struct error *error)
+{
+    struct container container = {.engine = stand->stage->engine};
+    if (stage_create(stand->stage, body, &container.id, error) < 0)
+        return -1;
+    unit->id = container.id;
+    return container_act(&container, "start", NULL, error);
+}
+
+static int build(const struct stand *stand, const char *context, struct error *error)
+{
+    const struct stage *stage = stand->stage;
+    struct tool_call call = {
+        .program = text_ends_with(stage->engine.socket, "podman.sock") ? "podman" : "docker",
+        .arguments = WORDS("build", "--force-rm", "--tag", stage->name, "--label",
+                           arena_printf(stage->arena, STAGE_LABEL "=%s", stage->name), "--file",
+                           replica_path(&stage->replica, stand->path),
+                           replica_path(&stage->replica, context))};
+    const char *host = arena_printf(stage->arena, "CONTAINER_HOST=unix://%s", stage->engine.socket);
+    call.variables = (struct strings){&host, 1};
+    return tool_run(stage, call, error);
+}
+
+/* With its input open, so that a shell or a server on standard input stays. */
+static int start_dockerfile(struct stand *stand, struct units *units, struct error *error)
+{
+    struct stage *stage = stand->stage;
+    const char *context = path_dirname(stage->arena, stand->path);
+    APPEND(stage->arena, *units, {.dockerfile = stand->path});
+    if (stage->no_engine)
+        return error_set(error, "%s", stage->no_engine);
+    if (replica_copy(&stage->replica, context, false, error) < 0 ||
+        build(stand, context, error) < 0)
+        return -1;
+    json_auto_t *body = json_pack("{ss sb}", "Image", stage->name, "OpenStdin", true);
+    return stand_run(stand, body, units->items, error);
+}
+
+const struct stand_kind dockerfile_stand = {
+    .kind = "dockerfile",
+    .caveat = "it ran with no options, variables or mounts",
+    .start = start_dockerfile,
+};
+
+static int start_config(struct stand *stand, struct units *units, struct error *error)
+{
+    struct replica *replica = &stand->stage->replica;
+    APPEND(replica->arena, *units, {.config = replica_path(replica, stand->path)});
+    return replica_copy(replica, stand->path, false, error);
+}
+
+const struct stand_kind config_stand = {
+    .kind = "mcp-config",
+    .caveat = "its servers ran on this machine, without their client",
+    .start = start_config,
+};
