@@ -46,7 +46,7 @@ add_static_program(harden-run launcher
                    BORROWS base/*.c formats/encoding.c formats/json_values.c formats/jsonc.c
                            formats/placeholder.c formats/policy*.c formats/proxy_orders.c
                            formats/seccomp_profile.c formats/toml*.c
-                           formats/yaml.c
+                           formats/yaml.c formats/yaml_json.c
                    USES jansson libcap libcares libmd libseccomp yaml-0.1)
 # Parts of c-ares that are linked but never called name these, which would bring in NSS.
 foreach(function getservbyname getservbyport_r)

@@ -1,37 +1,13 @@
 #include "formats/policy.h"
 
 #include "base/file.h"
+#include "formats/yaml_json.h"
 #include "formats/policy_sandbox.h"
 
 #include <fcntl.h>
 #include <jansson.h>
 
 #define MAX_FILE_SIZE MIB
-
-/* As YAML 1.2 reads a scalar: what looks like JSON's number or boolean is one, unless quoted. */
-static json_t *scalar_to_json(const struct yaml *node)
-{
-    if (node->plain && text_matches(node->text, "true True TRUE false False FALSE"))
-        return json_boolean(text_matches(node->text, "[tT]*"));
-    json_auto_t *number = node->plain ? json_loads(node->text, JSON_DECODE_ANY, NULL) : NULL;
-    return json_is_number(number) ? json_incref(number) : must_have(json_string(node->text));
-}
-
-static json_t *to_json(const struct yaml *node)
-{
-    if (node->kind == YAML_KIND_NULL)
-        return json_null();
-    if (node->kind == YAML_KIND_SCALAR)
-        return scalar_to_json(node);
-    json_t *value = must_have(node->kind == YAML_KIND_MAP ? json_object() : json_array());
-    FOR_EACH (child, node->children) {
-        if (node->kind == YAML_KIND_MAP)
-            json_object_set_new(value, child->key, to_json(child));
-        else
-            json_array_append_new(value, to_json(child));
-    }
-    return value;
-}
 
 /* The member, if it has that kind. One that is missing or null reads as empty. */
 static const struct yaml *get_collection(const struct yaml *map, const char *key,
@@ -66,7 +42,7 @@ static int read_call(struct arena *arena, const struct yaml *node, struct policy
     const struct yaml *arguments = get_collection(node, "arguments", YAML_KIND_MAP, error);
     if (!arguments)
         return -1;
-    json_auto_t *object = to_json(arguments);
+    json_auto_t *object = yaml_to_json(arguments);
     AUTO_FREE char *text = must_have(json_dumps(object, JSON_COMPACT));
     call->arguments = arena_strdup(arena, text);
     return 0;

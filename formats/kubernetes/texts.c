@@ -131,6 +131,7 @@ static void add_arguments(struct environment environment, const char *key)
     FOR_EACH (word, words) {
         struct setting setting = expand(environment, word->text);
         setting.kind = SETTING_ARGUMENT;
+        setting.options = text_equal(key, "command") ? "entrypoint" : NULL;
         container_add(environment.container, word, setting);
     }
 }

@@ -69,7 +69,7 @@ static void add_process(struct arena *arena, json_t *body, const struct setting 
     if (setting->kind == SETTING_GROUP)
         add_to_list(json_at(body, "HostConfig"), "GroupAdd", setting->value);
     if (setting->kind == SETTING_ARGUMENT)
-        add_to_list(body, text_equal(setting->options, "command") ? "Entrypoint" : "Cmd",
+        add_to_list(body, text_equal(setting->options, "entrypoint") ? "Entrypoint" : "Cmd",
                     setting->value);
     if (setting->kind == SETTING_VARIABLE && setting->name)
         add_to_list(body, "Env", arena_printf(arena, "%s=%s", setting->name, setting->value));
