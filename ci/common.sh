@@ -65,6 +65,15 @@ install_docker() {
     command -v docker >/dev/null || install_packages docker-cli
 }
 
+# That of the tests, the user's, or else the system's: Ubuntu has two, and the newer is a plugin.
+install_compose() {
+    PATH=$ROOT/build-tools/compose/bin:$PATH
+    if command -v docker-compose >/dev/null || docker compose version >/dev/null 2>&1; then
+        return
+    fi
+    install_packages docker-compose-v2 2>/dev/null || install_packages docker-compose
+}
+
 # install_once NAME INSTALLER PACKAGE...: unless build-tools/ has just those already.
 install_once() {
     local stamp=build-tools/$1.installed

@@ -1,7 +1,14 @@
 /* The two simple stands: a lone Dockerfile, and a lone MCP config. */
 #include "hardening/fix/trial/stand.h"
 
+#include "base/file.h"
 #include "hardening/fix/trial/tool.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LARGEST_CONFIG (64 * MIB)
 
 int stand_run(const struct stand *stand, json_t *body, struct unit *unit, struct error *error)
 {
@@ -47,11 +54,36 @@ const struct stand_kind dockerfile_stand = {
     .start = start_dockerfile,
 };
 
+/* The edited config names files that as yet only the replica has. */
+static const char *redirect(const struct stand *stand, const char *text)
+{
+    const struct replica *replica = &stand->stage->replica;
+    struct arena *arena = replica->arena;
+    const char *home = getenv("HOME");
+    FOR_EACH (edit, stand->edits) {
+        const char *path = replica_origin(replica, edit->path);
+        const char *written = edit->path[0] == '/' ? edit->path : path;
+        const char *rest = text_matches(home, "/?*") ? path_beneath(written, home) : NULL;
+        if (access(path, F_OK) == 0)
+            continue;
+        if (rest)
+            text = text_replace(arena, text, path_join(arena, "~", rest), written);
+        text = text_replace(arena, text, written, replica_path(replica, path));
+    }
+    return text;
+}
+
 static int start_config(struct stand *stand, struct units *units, struct error *error)
 {
     struct replica *replica = &stand->stage->replica;
     APPEND(replica->arena, *units, {.config = replica_path(replica, stand->path)});
-    return replica_copy(replica, stand->path, false, error);
+    struct span text;
+    if (replica_copy(replica, stand->path, false, error) < 0 ||
+        file_read(replica->arena, AT_FDCWD, units->items->config, LARGEST_CONFIG, &text, error) < 0)
+        return -1;
+    const char *redirected = redirect(stand, text.data);
+    return redirected == text.data ? 0
+                                   : file_replace(units->items->config, span_of(redirected), error);
 }
 
 const struct stand_kind config_stand = {
