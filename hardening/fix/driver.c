@@ -121,7 +121,7 @@ static int plan_files(struct work *work, struct error *error)
     struct patients patients = patients_examine(work->arena, work->job);
     work->edits = patients_edit_each(work->arena, work->job, patients);
     if (request.verify && work->edits.count > 0) {
-        if (error_set(error, "trial_choose is not linked") < 0)
+        if (trial_choose(work->arena, &request, patients, error) < 0)
             return error_wrap(error, "--verify");
         if (patients_edit(work->arena, patients, &work->edits, error) < 0)
             return -1;
