@@ -1,8 +1,8 @@
 #include "formats/policy.h"
 
 #include "base/file.h"
-#include "formats/yaml_json.h"
 #include "formats/policy_sandbox.h"
+#include "formats/yaml_json.h"
 
 #include <fcntl.h>
 #include <jansson.h>

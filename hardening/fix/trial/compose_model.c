@@ -70,8 +70,10 @@ int model_check_contained(struct arena *arena, const json_t *model, struct error
     json_object_foreach (json_at(model, "services"), name, service) {
         const char *key = host_request_of(arena, service);
         if (key)
-            return error_set(error, "the service '%s' asks for the host with '%s', so nothing was "
-                                    "started", name, key);
+            return error_set(error,
+                             "the service '%s' asks for the host with '%s', so nothing was "
+                             "started",
+                             name, key);
     }
     return 0;
 }

@@ -23,12 +23,16 @@ static bool asks_for_host(const struct setting *setting)
 {
     switch (setting->kind) {
     case SETTING_PRIVILEGED:
-    case SETTING_UNMASKED: return text_equal(setting->value, "true");
-    case SETTING_CAP_ADD: return text_matches(setting->name, HOST_CAPABILITIES);
+    case SETTING_UNMASKED:
+        return text_equal(setting->value, "true");
+    case SETTING_CAP_ADD:
+        return text_matches(setting->name, HOST_CAPABILITIES);
     case SETTING_NAMESPACE:
         return text_equal(setting->value, "host") && !text_equal(setting->name, "user");
-    case SETTING_MOUNT: return text_starts_with(setting->options, "bind");
-    default: return setting->kind == SETTING_DEVICE;
+    case SETTING_MOUNT:
+        return text_starts_with(setting->options, "bind");
+    default:
+        return setting->kind == SETTING_DEVICE;
     }
 }
 

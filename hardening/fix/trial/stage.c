@@ -110,10 +110,9 @@ static int archive_of(const char *name, struct error *error)
  * when it is to unpack a file in its place, and needs no running container for that. */
 static int remove_through_engine(const struct stage *stage, const char *image, struct error *error)
 {
-    json_auto_t *body =
-        json_pack("{ss s[s] s{s[{ss ss ss}] ss}}", "Image", image, "Cmd", "none", "HostConfig",
-                  "Mounts", "Type", "bind", "Source", stage->folder, "Target", "/stage",
-                  "NetworkMode", "none");
+    json_auto_t *body = json_pack("{ss s[s] s{s[{ss ss ss}] ss}}", "Image", image, "Cmd", "none",
+                                  "HostConfig", "Mounts", "Type", "bind", "Source", stage->folder,
+                                  "Target", "/stage", "NetworkMode", "none");
     const char *id = NULL;
     AUTO_CLOSE int archive = archive_of(REPLICA_NAME, error);
     if (archive < 0 || stage_create(stage, body, &id, error) < 0)

@@ -25,7 +25,8 @@ struct stage {
 
 MUST_CHECK int stage_open(struct arena *arena, struct stage *stage, struct error *error);
 
-/* Removes the containers, networks, volumes and files of the last trial. Images stay, as a cache. */
+/* Removes the containers, networks, volumes and files of the last trial. Images stay, as a cache.
+ */
 MUST_CHECK int stage_clear(struct stage *stage, struct error *error);
 
 /* Removes everything. */

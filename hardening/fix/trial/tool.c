@@ -90,7 +90,7 @@ int tool_run(const struct stage *stage, struct tool_call call, struct error *err
         return error_set(error, "%s took more than %d minutes", call.program, LONGEST_MINUTES);
     if (status == 0)
         return call.output ? read_from(stage->arena, output, 0, call.output, error) : 0;
-    struct span said;
+    struct span said = {0};
     if (read_from(stage->arena, log, start, &said, error) < 0)
         return -1;
     if (said.size > 0 || WEXITSTATUS(status) != NOT_FOUND)

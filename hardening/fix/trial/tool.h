@@ -4,7 +4,7 @@
 #include "hardening/fix/trial/stage.h"
 
 struct tool_call {
-    const char *program;      /* words with spaces between: "docker compose" */
+    const char *program; /* words with spaces between: "docker compose" */
     struct strings arguments;
     const char *directory;    /* or NULL */
     struct strings variables; /* NAME=value, beside this process's */

@@ -148,8 +148,9 @@ static int keep_capabilities(struct trial *trial, struct candidate *candidate, s
     repair->chosen = minimum.broken_anyway.count == 0 && minimum.kept != given;
     repair->needed = repair->chosen ? minimum.kept : 0;
     if (repair->chosen)
-        repair->summary = arena_printf(trial->arena, "%s, but keep what the checks need: %s",
-                                       repair->summary, capabilities_text(trial->arena, minimum.kept));
+        repair->summary =
+            arena_printf(trial->arena, "%s, but keep what the checks need: %s", repair->summary,
+                         capabilities_text(trial->arena, minimum.kept));
     return 0;
 }
 
@@ -244,9 +245,9 @@ static void describe(const struct trial *trial)
         policy_problem = sighting->policy_problem ? sighting->policy_problem : policy_problem;
     }
     if (policy_problem && !policy_used)
-        note(trial->session,
-             arena_printf(arena, "The policy's checks were not run: %s",
-                          text_replace(arena, policy_problem, trial->stand.stage->replica.root, "")));
+        note(trial->session, arena_printf(arena, "The policy's checks were not run: %s",
+                                          text_replace(arena, policy_problem,
+                                                       trial->stand.stage->replica.root, "")));
 }
 
 static int find_policy(struct trial *trial, struct error *error)

@@ -109,7 +109,8 @@ static int await_ready(struct visit *visit, struct error *error)
     int64_t patience =
         before ? 3 * before->ready_ms + SPARE_MS : health_patience_ms(&visit->container);
     if (health_is_checked(&visit->container) && (!before || before->healthy)) {
-        if (health_check(visit->arena, &visit->container, patience, &sighting->unhealthy, error) < 0)
+        if (health_check(visit->arena, &visit->container, patience, &sighting->unhealthy, error) <
+            0)
             return -1;
         sighting->healthy = !sighting->unhealthy;
     }
@@ -285,7 +286,8 @@ static struct strings checks_with(struct arena *arena, const struct sighting *si
         size_t index = 0;
         const json_t *entry = NULL;
         json_array_foreach (json_at(report, arena_printf(arena, "%ss", *noun)), index, entry) {
-            bool only_listed = text_equal(status, "ok") && json_is_integer(json_at(entry, "calls")) &&
+            bool only_listed = text_equal(status, "ok") &&
+                               json_is_integer(json_at(entry, "calls")) &&
                                json_integer_value(json_at(entry, "calls")) == 0;
             if (text_equal(json_text_at(entry, "status"), status))
                 APPEND(arena, names,
