@@ -48,7 +48,7 @@ static int make_own_folder(const char *copy, struct error *error)
 int replica_open(struct replica *replica, const char *folder, struct error *error)
 {
     struct arena *arena = replica->arena;
-    if (path_depth(folder) > 0 && replica_open(replica, path_dirname(arena, folder), error) < 0)
+    if (!text_equal(folder, "/") && replica_open(replica, path_dirname(arena, folder), error) < 0)
         return -1;
     int made = make_own_folder(replica_path(replica, folder), error);
     struct strings names;
