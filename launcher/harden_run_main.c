@@ -7,6 +7,7 @@
 #include "launcher/plan/explain.h"
 #include "launcher/plan/outside.h"
 #include "launcher/status.h"
+#include "launcher/stored_values.h"
 #include "launcher/supervisor.h"
 
 #include <stdio.h>
@@ -78,5 +79,7 @@ int main(int argc, char **argv)
                                                   : 0;
     if (options.entrypoint)
         return status_report(&arena, entrypoint_run(&arena, &options, &error), &error);
+    if (stored_values_load(&arena, &options, &error) < 0)
+        return status_report(&arena, STATUS_REFUSED, &error);
     return options.canary ? run_canary(&arena, &options) : run_server(&arena, &options);
 }

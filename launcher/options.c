@@ -15,11 +15,12 @@ const char launcher_usage[] =
     "  --profile NAME        this profile, not the one that COMMAND suggests\n"
     "  --explain             start nothing, and print all that it would be given, as JSON\n"
     "  --env NAME            pass on this variable\n"
+    "  --env-from NAME=FILE  give it this variable, with the file's content\n"
     "  --read PATH           let it read this file or folder\n"
     "  --write PATH          let it read and change this file or folder\n"
     "  --egress HOST[:PORT]  let it connect there; the default port is 443\n"
     "  --config FILE         a client's config, which it may neither read nor change\n"
-    "The last five can be repeated.\n"
+    "The last six can be repeated.\n"
     "\n"
     "Usage: harden-run --canary [--canary-config FILE] [OPTION]... -- COMMAND...\n"
     "Runs harmless probes in place of that server, and prints which its sandbox stops.\n"
@@ -108,7 +109,7 @@ int launcher_options_parse(struct arena *arena, char **arguments, struct launche
     *options = (struct launcher_options){0};
     struct strings kept = {0}, secrets = {0};
     const char *user = NULL;
-    enum { FOR_ENTRYPOINT = 4, FOR_SANDBOX = 10, FOR_PRINTING = 3 };
+    enum { FOR_ENTRYPOINT = 4, FOR_SANDBOX = 11, FOR_PRINTING = 3 };
     const struct option_spec specs[] = {
         {"--keep-caps", .list = &kept},
         {"--user", .value = &user},
@@ -122,6 +123,7 @@ int launcher_options_parse(struct arena *arena, char **arguments, struct launche
         {"--profile", .value = &options->profile},
         {"--config", .list = &options->configs},
         {"--env", .list = &options->variables},
+        {"--env-from", .list = &options->stored},
         {"--read", .list = &options->read},
         {"--write", .list = &options->write},
         {"--egress", .list = &options->egress},

@@ -11,6 +11,7 @@ struct launcher_options {
     /* For a server's sandbox. */
     const char *policy_path, *server, *backend, *profile;
     struct strings configs, variables, read, write, egress;
+    struct strings stored, stored_files; /* NAME=FILE, and each FILE once it has been read */
 
     /* For --canary. */
     bool canary;

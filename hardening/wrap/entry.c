@@ -29,7 +29,7 @@ static void splice(struct editor *editor, size_t start, size_t end, const char *
 }
 
 /* JSON's strings are TOML's and YAML's too. */
-static const char *quoted(struct arena *arena, const char *word)
+const char *word_quoted(struct arena *arena, const char *word)
 {
     json_auto_t *string = json_text(word);
     AUTO_FREE char *text = must_have(json_dumps(string, JSON_ENCODE_ANY));
@@ -242,7 +242,7 @@ int entry_replace_prefix(struct editor *editor, const struct mcp_server_entry *e
 
     struct strings words = {0};
     FOR_EACH (word, prefix)
-        APPEND(editor->arena, words, quoted(editor->arena, *word));
+        APPEND(editor->arena, words, word_quoted(editor->arena, *word));
     if (listed)
         replace_items(editor, list, count, words);
     else

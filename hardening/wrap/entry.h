@@ -15,6 +15,9 @@ struct editor {
     struct splices splices;
 };
 
+/* As a string in any of the three formats. */
+const char *word_quoted(struct arena *arena, const char *word);
+
 /* Puts `prefix` in place of the first `count` words. Either may be none. */
 MUST_CHECK int entry_replace_prefix(struct editor *editor, const struct mcp_server_entry *entry,
                                     size_t count, struct strings prefix, struct error *error);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char minimal_policy[] =
+const char wrap_minimal_policy[] =
     "# What each MCP server gets beyond its runtime, its package and a home of its own.\n"
     "version: 1\n"
     "servers:\n"
@@ -81,7 +81,7 @@ int wrap_policy_create(const char *path, const struct stat *config, struct error
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
     if (fd < 0)
         return error_errno(error, "%s: cannot be created", path);
-    int result = file_write_fd(fd, span_of(minimal_policy), error);
+    int result = file_write_fd(fd, span_of(wrap_minimal_policy), error);
     if (result == 0 && geteuid() != config->st_uid &&
         fchown(fd, config->st_uid, config->st_gid) < 0)
         result = error_errno(error, "cannot be given to the config's owner");

@@ -19,5 +19,7 @@ MUST_CHECK int wrap_places_resolve(struct arena *arena, struct wrap_places place
 MUST_CHECK int wrap_policy_check(struct arena *arena, const char *path, bool *missing,
                                  struct error *error);
 
+extern const char wrap_minimal_policy[];
+
 /* One that grants nothing, for the owner of the config. */
 MUST_CHECK int wrap_policy_create(const char *path, const struct stat *config, struct error *error);

@@ -39,12 +39,26 @@ static int check_wrappable(const struct mcp_server_entry *entry, const char *pro
     return 0;
 }
 
+static struct wrap_choice choice_for(const struct pass *pass, const struct mcp_server_entry *entry)
+{
+    const struct wrap_choice *choices = pass->request->choices;
+    return choices ? choices[entry - pass->result->before.servers.items]
+                   : (struct wrap_choice){.wraps = true};
+}
+
 /* `wrapped` is the entry as it stands. Options that were added by hand stay. */
 static int make_prefix(struct pass *pass, const struct mcp_server_entry *entry,
                        struct wrapped_command wrapped, struct strings *prefix, struct error *error)
 {
     const struct wrap_request *request = pass->request;
     struct arena *arena = pass->editor.arena;
+    struct wrap_choice choice = choice_for(pass, entry);
+    FOR_EACH (setting, choice.stored)
+        strings_add_once(arena, &wrapped.stored, *setting);
+    if (request->choices && wrapped.launcher) {
+        *prefix = wrapped_command_prefix(arena, &wrapped);
+        return 0;
+    }
     wrapped.launcher = request->launcher;
     wrapped.server = entry->name;
     strings_add_once(arena, &wrapped.configs, request->config);
@@ -75,6 +89,12 @@ static int edit_entry(struct pass *pass, const struct mcp_server_entry *entry,
     struct strings prefix = {0};
     if (pass->request->launcher && make_prefix(pass, entry, wrapped, &prefix, error) < 0)
         return -1;
+    if (!pass->request->launcher && wrapped.stored.count > 0)
+        APPEND(arena, pass->result->notes,
+               arena_printf(arena,
+                            "line %zu: without its --env-from, this server lacks a secret's value; "
+                            "put that back, or use `harden undo` instead",
+                            entry->line));
     pass->result->local++;
     if (same_words(old, prefix))
         return 0;
@@ -179,7 +199,7 @@ static int edit_text(struct arena *arena, const struct wrap_request *request, st
         struct strings words = mcp_entry_words(arena, entry);
         if (request->launcher)
             note_hidden_runtime(&pass, entry->line, words);
-        if (words.count > 0 && edit_entry(&pass, entry, &words, error) < 0)
+        if (words.count > 0 && choice_for(&pass, entry).wraps && edit_entry(&pass, entry, &words, error) < 0)
             return -1;
         if (words.count == 0 && !entry->url.value && request->launcher)
             APPEND(arena, result->notes,

@@ -5,6 +5,12 @@
 #include "formats/mcp_launch.h"
 #include "hardening/edit/splice.h"
 
+/* What is asked for one entry. */
+struct wrap_choice {
+    bool wraps;
+    struct strings stored; /* NAME=FILE, for --env-from */
+};
+
 /* Its paths are absolute. */
 struct wrap_request {
     const char *launcher; /* NULL to unwrap */
@@ -12,6 +18,7 @@ struct wrap_request {
     const char *policy;   /* or NULL */
     bool keeps_policy;    /* an entry that names one already keeps it */
     struct mcp_surroundings surroundings;
+    const struct wrap_choice *choices; /* one for each server; NULL to wrap all, and renew old wrappings */
 };
 
 struct wrap_result {
