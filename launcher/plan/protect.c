@@ -274,6 +274,8 @@ static void hide_own_files(struct draft *draft)
 {
     FOR_EACH (config, draft->options->configs)
         close_path(draft, *config, HIDE);
+    FOR_EACH (path, draft->options->stored_files)
+        close_path(draft, *path, HIDE);
     FOR_EACH (path, draft->hidden)
         close_path(draft, *path, HIDE);
     struct strings secrets = grants_agents_secrets(draft->arena);

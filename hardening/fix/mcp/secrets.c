@@ -129,7 +129,7 @@ static const char *hand_to_helper(const struct planner *planner, const struct li
     choose_file(planner, rewrite);
     const char *rest = beneath_home(rewrite->file);
     const char *command = arena_printf(arena, "cat %s%s", rest ? "~/" : "",
-                                       shell_quote(arena, rest ? rest : rewrite->file));
+                                       shell_word(arena, rest ? rest : rewrite->file));
     rewrite->text = "";
     rewrite->member = arena_printf(arena, "\"headersHelper\": %s", word_quoted(arena, command));
     return NULL;
