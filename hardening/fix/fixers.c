@@ -1,9 +1,11 @@
 /* Who fixes what. */
 #include "hardening/fix/driver.h"
+#include "hardening/fix/mcp/mcp.h"
 
 extern const struct fixer dockerfile_fixer;
 
 static const struct fixer *const fixers[] = {
+    &mcp_fixer,
     &dockerfile_fixer,
     NULL,
 };
