@@ -113,7 +113,8 @@ void run_audit(struct run *run)
 {
     run->compiled.rules = run->report.rules;
     run_scan(run);
-    refuse_empty_verdict(run);
+    if (!run->compiled.only_remedies)
+        refuse_empty_verdict(run);
     run->report.idle_waivers = ledger_idle_waivers(&run->arena, &run->ledger);
 }
 

@@ -55,12 +55,13 @@ void run_preview_fixes(struct run *run)
 static void note_what_cannot_be_fixed(struct run *run)
 {
     struct arena *arena = &run->arena;
+    size_t notes = run->fix.notes.count;
     FOR_EACH (target, run->targets)
         if (target->outcome.replayed)
             APPEND(arena, run->fix.notes,
                    arena_printf(arena, "%s is a saved snapshot; fix what it was taken of",
                                 text_escape(arena, span_of(target->name))));
-    if (run->fix.notes.count > 0 || !target_is_path(run->targets.items[0].name))
+    if (run->fix.notes.count > notes || !target_is_path(run->targets.items[0].name))
         return;
     FOR_EACH (audit, run->report.audits) {
         if (audit->fixable || results_count(audit->results, STATUS_FAIL) == 0)
@@ -127,13 +128,19 @@ int run_fix(struct run *run, struct error *error)
         return error_set(error, "--fix cannot change '%.64s'", first);
     run->fix.dry_run = run->options.dry_run;
     run->report.fix = &run->fix;
+    /* Files are about to be audited again, so the rules that no fixer reads can wait for that. */
+    run->compiled.only_remedies = target_is_path(first) && !run->options.dry_run;
     run_audit(run);
-    note_what_cannot_be_fixed(run);
 
     /* What starts containers decides once. */
     int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
-    while (rounds-- > 0 && fix_once(run))
-        if (run_audit_again(run, error) < 0)
+    for (bool changed = true; changed && rounds > 0; rounds--) {
+        changed = fix_once(run);
+        bool stale = changed || run->compiled.only_remedies || run->fix.broke_off;
+        run->compiled.only_remedies = false;
+        if (stale && run_audit_again(run, error) < 0)
             return -1;
+    }
+    note_what_cannot_be_fixed(run);
     return 0;
 }

@@ -192,8 +192,8 @@ json_t *fix_account_to_json(const struct fix_account *account)
         json_object_update_new(entry, repair_to_json(repair));
         json_array_append_new(repairs, entry);
     }
-    return must_have(json_pack("{sb sb so so so so}", "dry_run", account->dry_run, "finished", !account->broke_off, "repairs", repairs,
-                               "files", strings_to_json(account->files), "notes",
-                               strings_to_json(account->notes), "undo",
-                               strings_to_json(account->undo)));
+    return must_have(json_pack(
+        "{sb sb so so so so}", "dry_run", account->dry_run, "finished", !account->broke_off,
+        "repairs", repairs, "files", strings_to_json(account->files), "notes",
+        strings_to_json(account->notes), "undo", strings_to_json(account->undo)));
 }

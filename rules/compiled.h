@@ -8,6 +8,7 @@
 /* Start with nothing but `rules`, which must be built in or have passed rules_check(). */
 struct compiled_rules {
     struct rules rules;
+    bool only_remedies; /* rules that have none are passed over */
     struct mirror mirror;
     ARRAY_OF(struct compiled_kind) kinds;
 };

@@ -273,7 +273,8 @@ int rules_evaluate_compiled(struct arena *arena, struct compiled_rules *compiled
                                     .places = places_read(arena, snapshot),
                                     .results = results};
     FOR_EACH (rule, compiled->rules)
-        if (evaluate_rule(&evaluation, rule, worst_source(&evaluation, rule), error) < 0)
+        if ((rule->remedy || !compiled->only_remedies) &&
+            evaluate_rule(&evaluation, rule, worst_source(&evaluation, rule), error) < 0)
             return rule_blame(rule, error);
     inherit_causes(*results);
     results_add_fingerprints(arena, snapshot, *results);

@@ -202,7 +202,8 @@ struct edits patients_edit_each(struct arena *arena, const struct fix_job *job,
         struct error error;
         if (edit_patient(arena, patient, &own, &error) == 0 &&
             edits_check_bounds(job, own, &error) == 0 &&
-            (job->request.dry_run || transaction_check(own, &error) == 0) && add_edits(arena, &set, own, &error) == 0)
+            (job->request.dry_run || transaction_check(own, &error) == 0) &&
+            add_edits(arena, &set, own, &error) == 0)
             continue;
         FOR_EACH (repair, patient->repairs)
             if (repair->chosen)

@@ -27,8 +27,9 @@ static const struct fixer obedient_fixer = {.edit = edit_as_told};
 static struct patient patient_with(struct arena *arena, const char *path, const char *text,
                                    struct splice splice)
 {
-    struct patient patient = {path, span_of(text), .fixer = &obedient_fixer,
-                              .detail = memcpy(arena_alloc(arena, sizeof splice), &splice, sizeof splice)};
+    struct patient patient = {
+        path, span_of(text), .fixer = &obedient_fixer,
+        .detail = memcpy(arena_alloc(arena, sizeof splice), &splice, sizeof splice)};
     APPEND(arena, patient.repairs, {"limits", .summary = "Limit it", .chosen = true});
     return patient;
 }
@@ -50,7 +51,8 @@ static void edits_of_one_file_are_joined_and_a_clash_costs_only_the_later(void *
     struct span result;
     struct error error;
     assert_int_equal(edits.count, 1);
-    assert_int_equal(splices_apply(&arena, edits.items->before, edits.items->splices, &result, &error), 0);
+    assert_int_equal(
+        splices_apply(&arena, edits.items->before, edits.items->splices, &result, &error), 0);
     assert_string_equal(result.data, "XcdZ");
     assert_false(patients[2].repairs.items->chosen);
     assert_non_null(strstr(patients[2].repairs.items->obstacle, "changes a.txt too"));
@@ -94,7 +96,8 @@ static void an_answer_arrives_escaped_and_one_cut_short_is_an_error(void **state
         struct fix_answer got = {0};
         struct edits got_edits = {0};
         struct error error;
-        int result = wire_unpack(&arena, (struct span){packed.data, size}, &got, &got_edits, &error);
+        int result =
+            wire_unpack(&arena, (struct span){packed.data, size}, &got, &got_edits, &error);
         assert_int_equal(result, size == packed.size ? 0 : -1);
         if (result < 0)
             continue;
