@@ -58,7 +58,8 @@ END
 
 remove_containers() {
     [ -z "$DOCKER_PID" ] || docker ps -aq | xargs -r docker rm -fv >/dev/null 2>&1
-    [ -z "$PODMAN_PID" ] || podman rm -af -t 0 >/dev/null 2>&1
+    [ -z "$PODMAN_PID" ] || ! compgen -G '/run/podman-data/overlay-containers/*/' >/dev/null ||
+        podman rm -af -t 0 >/dev/null 2>&1
 }
 
 stop_engines() {

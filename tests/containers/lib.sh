@@ -22,9 +22,10 @@ WORK=$(mktemp -d /run/work.XXXXXX)
 chmod 755 "$WORK"
 cd "$WORK" || exit 2
 
-# shellcheck source=tests/containers/engines.sh
+# These two are linted on their own. To follow them from every test file takes many seconds.
+# shellcheck source=/dev/null
 . "$ROOT/tests/containers/engines.sh"
-# shellcheck source=tests/containers/images.sh
+# shellcheck source=/dev/null
 . "$ROOT/tests/containers/images.sh"
 
 # Ends the test that is running.

@@ -79,9 +79,13 @@ END
 }
 
 # make_servers_image: the image "servers", from $WORK/servers, with a config of the five in
-# /home/agent/.mcp.json. They keep their data in /home/agent too.
+# /home/agent/.mcp.json. They keep their data in /home/agent too. Run it with $WITH_SERVERS, which
+# mounts the 250 MB that would take seconds to import.
 make_servers_image() {
     make_rootfs "$WORK/servers" && add_servers "$WORK/servers" &&
         servers_config /opt/servers /home/agent >"$WORK/servers/home/agent/.mcp.json" &&
-        import_image servers "$WORK/servers"
+        tar -C "$WORK/servers" --exclude={./opt,./usr/bin/node} -c . | docker import - servers >/dev/null
 }
+
+# shellcheck disable=SC2034
+WITH_SERVERS=(-v "$WORK/servers/opt:/opt:ro" -v "$WORK/servers/usr/bin/node:/usr/bin/node:ro")

@@ -358,6 +358,7 @@ test_an_audit_without_probes_sends_nothing() {
 }
 
 test_a_maze_of_rules_is_unknown() {
+    slow
     start agent --network bridge
     {
         echo '*filter'

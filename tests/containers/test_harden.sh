@@ -30,7 +30,8 @@ test_privileges_go_and_limits_come() {
 test_real_servers_files_and_a_terminal_work_without_the_dangerous_capabilities() {
     make_servers_image
     rm -rf "$HOME/.local/state/mcpaudit"
-    run agent --stop-timeout 0 -u agent --cap-add SYS_ADMIN --cap-add SYS_PTRACE servers sleep 1000
+    run agent --stop-timeout 0 -u agent --cap-add SYS_ADMIN --cap-add SYS_PTRACE \
+        "${WITH_SERVERS[@]}" servers sleep 1000
     expect_equal "$(status_of CapBnd)" 00000000a82c25fb
     servers_policy /home/agent >harden.yaml
     hardens 0 container agent
@@ -141,7 +142,13 @@ test_a_capability_that_is_needed_stays() {
     expect_text report "CHOWN is needed by the check 'ownership'"
     expect_text report "cap_add: [CHOWN]"
     expect_equal "$(status_of CapBnd)" 0000000000000001
+}
 
+test_a_second_search_for_capabilities_changes_nothing() {
+    slow
+    start_agent
+    policy ownership 'mktemp | xargs chown agent'
+    hardens 0 container agent --writable-root
     local hardened
     hardened=$(id_of agent)
     hardens 0 container agent --writable-root

@@ -67,6 +67,7 @@ test_changes_are_undone_one_at_a_time() {
 }
 
 test_undo_removes_nothing_when_the_original_is_gone() {
+    slow
     start_used_agent
     hardens 0 container agent
     docker rm "$ORIGINAL"
@@ -117,8 +118,9 @@ test_a_main_process_that_ends_counts() {
     expect_as_before
 }
 
-test_the_original_comes_back_when_harden_is_killed_at_any_step() {
-    for event in update kill die export import create rename start; do
+# comes_back_after_a_kill_at EVENT...
+comes_back_after_a_kill_at() {
+    for event in "$@"; do
         start_used_agent
         kill_at "$event"
         wait_for is_as_before
@@ -126,6 +128,15 @@ test_the_original_comes_back_when_harden_is_killed_at_any_step() {
         wait_for grep -q "is as it was before" report
         docker rm -f agent
     done
+}
+
+test_the_original_comes_back_when_harden_is_killed() {
+    comes_back_after_a_kill_at kill import start
+}
+
+test_the_original_comes_back_when_harden_is_killed_at_any_other_step() {
+    slow
+    comes_back_after_a_kill_at update die export create rename
 }
 
 test_a_slow_stop_does_not_outlast_the_way_back() {

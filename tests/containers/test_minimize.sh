@@ -51,11 +51,13 @@ test_copies_cannot_write_to_the_originals_volumes() {
 }
 
 test_nor_can_podmans() {
+    slow
     copies_have_their_own_files podman
     expect_text report "Podman gives the top folder"
 }
 
 test_a_copied_folder_keeps_its_owner_and_the_mounts_in_it() {
+    slow
     install -d -o 1000 -m 755 project
     touch project/.env
     run agent --stop-timeout 0 --read-only --cap-drop ALL \

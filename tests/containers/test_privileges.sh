@@ -122,6 +122,7 @@ test_a_process_with_more_capabilities_than_the_container_is_found() {
 }
 
 test_a_busy_health_check_never_shows_the_runtimes_own_privileges() {
+    slow
     start agent -u agent --cap-drop ALL --security-opt no-new-privileges \
         --health-cmd true --health-interval 1ms
     for _ in $(seq 15); do

@@ -133,7 +133,12 @@ test_a_tight_profile_passes_every_rule() {
 }
 
 test_without_a_filter_only_one_rule_fails() {
-    everywhere only_disabled_fails --security-opt seccomp=unconfined
+    under docker only_disabled_fails --security-opt seccomp=unconfined
+}
+
+test_without_a_filter_only_one_rule_fails_under_podman() {
+    slow
+    under podman only_disabled_fails --security-opt seccomp=unconfined
 }
 
 test_each_rule_names_the_calls_that_get_through() {
@@ -151,17 +156,20 @@ test_a_profile_that_allows_or_logs_by_default_fails() {
 }
 
 test_a_call_that_passes_only_with_one_command_is_found() {
+    slow
     profile keyctl '{"args": [{"index": 0, "op": "SCMP_CMP_EQ", "value": 11}]}'
     under docker keyctl_fails --security-opt seccomp=profile.json
 }
 
 test_two_conditions_on_one_argument_are_alternatives() {
+    slow
     profile keyctl '{"args": [{"index": 0, "op": "SCMP_CMP_EQ", "value": 3},
         {"index": 0, "op": "SCMP_CMP_EQ", "value": 11}]}'
     everywhere keyctl_fails --security-opt seccomp=profile.json
 }
 
 test_unshare_is_harmless_while_it_cannot_make_a_user_namespace() {
+    slow
     profile unshare "{\"args\": [{\"index\": 0, \"op\": \"SCMP_CMP_MASKED_EQ\",
         \"value\": $CLONE_NEWUSER, \"valueTwo\": 0}]}"
     under docker all_pass --security-opt seccomp=profile.json

@@ -60,13 +60,13 @@ END
 
 test_real_servers_work_in_a_container_and_a_read_only_root_breaks_two() {
     servers_policy /home/agent >harden.yaml
-    run agent -u agent --cap-drop all --security-opt no-new-privileges servers sleep 1000
+    run agent -u agent --cap-drop all --security-opt no-new-privileges "${WITH_SERVERS[@]}" servers sleep 1000
     verify 0 --container agent --record before.json --timeout 120
     expect_all_five_work
     expect_equal "$(docker exec agent stat -c %U /home/agent/note.txt)" agent
     expect_equal "$(docker top agent | tail -n +2 | wc -l)" 1 "processes left"
 
-    run frozen -u agent --read-only servers sleep 1000
+    run frozen -u agent --read-only "${WITH_SERVERS[@]}" servers sleep 1000
     verify 1 --container frozen --against before.json --timeout 120
     expect_entry filesystem failed "tools/call write_file" "likely cause: it writes to a read-only"
     expect_equal "$(jq -r '.changes[] | "\(.change) \(.subject)"' report | tr -d "'" | xargs)" \
