@@ -141,6 +141,17 @@ https://example.com/a"
     expect_settled
 }
 
+test_a_second_value_of_one_name_does_not_replace_the_first() {
+    local first second
+    first=$(token github) second=$(token github)
+    printf '%s\n' 'FROM scratch' "ENV GITHUB_TOKEN $first" >Dockerfile
+    fix --fix=all
+    printf '%s\n' 'FROM scratch' "ARG GITHUB_TOKEN=$second" 'ENV GH=${GITHUB_TOKEN}' >Dockerfile
+    fix --fix=all
+    expect_text said 'docker run -e GH'
+    expect_equal "$(kept GITHUB_TOKEN) $(kept GITHUB_TOKEN_2)" "$first $second"
+}
+
 test_a_credential_that_a_step_stores_is_left_and_still_fails() {
     printf '%s\n' 'FROM debian:12' "ARG GITHUB_TOKEN=$(token github)" \
         'RUN echo "$GITHUB_TOKEN" >/etc/token' >Dockerfile

@@ -80,6 +80,21 @@ EOF
     expect_equal "$(docker run --rm --network none fixed 2>/dev/null)" '1000 NoNewPrivs: 1'
 }
 
+test_bubblewrap_is_asked_of_the_package_manager_that_is_there() {
+    slow
+    local manager
+    printf '%s\n' '#!/bin/sh' 'echo "$*" >>/asked' >stub
+    chmod +x stub
+    for manager in apt-get apk dnf; do
+        printf '%s\n' 'FROM agent' 'USER root' 'RUN rm /usr/bin/bwrap' \
+            "COPY stub /usr/bin/$manager" 'ENTRYPOINT ["cat", "/asked"]' >Dockerfile
+        fix --fix=all Dockerfile
+        docker build -q --network none -t fixed . >/dev/null
+        docker run --rm --network none fixed >asked 2>/dev/null
+        grep -qE '^(install|add) .*bubblewrap$' asked || fail "$manager got: $(cat asked)"
+    done
+}
+
 test_a_derivative_is_hardened_and_the_original_stays() {
     fix --fix=all --dry-run image:agent
     expect_text report 'COPY --chown=1000:1000 wrapped-1 /home/agent/.mcp.json'
@@ -142,7 +157,7 @@ test_self_hardens_a_build_and_spares_what_is_mounted() {
     make_root_with_tools
     import_image tools root
     printf '%s\n' 'FROM tools' 'WORKDIR /home/agent' 'ENV ASAN_OPTIONS=detect_leaks=0' \
-        'RUN mcpaudit --fix=all self' 'USER agent' >Dockerfile
+        'RUN mcpaudit --fix=all self && ! grep -rl mcpServers /root /tmp /run' 'USER agent' >Dockerfile
     docker build --network none -t built - <Dockerfile >built.log 2>&1 || fail "$(cat built.log)"
     expect_text built.log 'Only the Dockerfile can'
     expect_no_way_to_root built

@@ -1,16 +1,21 @@
 #include "hardening/fix/dockerfile/baked.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "formats/shell_words.h"
 #include "scanner/secrets/steps.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <string.h>
+
+enum { LONGEST_ID = 48 };
 
 struct search {
     struct arena *arena;
     struct detector *detector;
     const struct survey *survey;
+    const char *secrets_folder;
     struct baked baked;
     struct strings *mounts; /* for each instruction, the ids that it needs */
     struct strings *exports;
@@ -49,24 +54,40 @@ static size_t place_of(const struct search *search, const struct instruction *in
     return SIZE_MAX;
 }
 
-/* The same value under the same name is kept once. */
+static struct baked_secret *find_secret(const struct search *search, const char *id)
+{
+    FOR_EACH (secret, search->baked.secrets)
+        if (text_equal(secret->id, id))
+            return secret;
+    return NULL;
+}
+
+/* By another value, in this file or from an earlier fix. */
+static bool is_taken(const struct search *search, const char *id, const char *value)
+{
+    const struct baked_secret *secret = find_secret(search, id);
+    if (secret)
+        return !text_equal(secret->value, value);
+    struct span stored;
+    struct error ignored;
+    return file_read(search->arena, AT_FDCWD, path_join(search->arena, search->secrets_folder, id),
+                     DOCKERFILE_MAX_SIZE, &stored, &ignored) == 0 &&
+           !text_equal(stored.data, value);
+}
+
 static struct baked_secret *keep(struct search *search, const char *name, const char *value)
 {
     struct arena *arena = search->arena;
-    char *stem = arena_copy(arena, name + strspn(name, "-"), strnlen(name + strspn(name, "-"), 48));
+    name += strspn(name, "-");
+    char *stem = arena_copy(arena, name, strnlen(name, LONGEST_ID));
     for (char *letter = stem; *letter; letter++)
         *letter = isalnum((unsigned char)*letter) ? *letter : '_';
     const char *id = stem;
-    size_t number = 1;
-    FOR_EACH (secret, search->baked.secrets) {
-        if (!text_equal(secret->id, id))
-            continue;
-        if (text_equal(secret->value, value))
-            return secret;
-        id = arena_printf(arena, "%s_%zu", stem, ++number);
-    }
-    APPEND(arena, search->baked.secrets, {id, .value = value});
-    return &search->baked.secrets.items[search->baked.secrets.count - 1];
+    for (size_t number = 2; is_taken(search, id, value); number++)
+        id = arena_printf(arena, "%s_%zu", stem, number);
+    if (!find_secret(search, id))
+        APPEND(arena, search->baked.secrets, {id, .value = value});
+    return find_secret(search, id);
 }
 
 static bool is_run(const struct instruction *instruction)
@@ -111,10 +132,26 @@ static const char *hindrance(struct search *search, const struct instruction *ru
     return NULL;
 }
 
-static bool uses(struct search *search, const struct instruction *instruction, const char *name)
+static bool uses(const struct instruction *instruction, const char *name)
 {
     return is_run(instruction) &&
-           names_variable(instruction_as_written(search->arena, instruction), name);
+           (names_variable(instruction->text, name) || names_variable(instruction->documents, name));
+}
+
+/* The variable of the container that gets the value, or NULL. An ENV may pass an ARG on. */
+static const char *variable_in_container(struct search *search, const struct instruction *from,
+                                         const char *name)
+{
+    if (text_equal(from->name, "ENV"))
+        return name;
+    for (const struct instruction *later = from + 1; later < end_of(search->survey); later++)
+        if (text_equal(later->name, "ENV"))
+            FOR_EACH (word, later->words)
+                if (names_variable(word->text, name)) {
+                    const char *pair = strchr(word->text, '=') ? word->text : later->text;
+                    return arena_copy(search->arena, pair, shell_name_size(pair));
+                }
+    return NULL;
 }
 
 /* The RUNs that name a variable. An ARG that none names is for the programs of its stage. */
@@ -124,7 +161,7 @@ static bool lend(struct search *search, const struct instruction *from, const ch
     ARRAY_OF(const struct instruction *) runs = {0};
     const struct instruction *end = end_of(search->survey);
     for (const struct instruction *later = from + 1; later < end; later++)
-        if (uses(search, later, name))
+        if (uses(later, name))
             APPEND(search->arena, runs, later);
     bool is_argument = text_equal(from->name, "ARG");
     if (is_argument && runs.count == 0)
@@ -140,8 +177,7 @@ static bool lend(struct search *search, const struct instruction *from, const ch
         }
     }
     struct baked_secret *secret = keep(search, name, value);
-    secret->variable = name;
-    secret->for_container |= text_equal(from->name, "ENV");
+    secret->variable = secret->variable ? secret->variable : variable_in_container(search, from, name);
     secret->for_build |= runs.count > 0;
     FOR_EACH (run, runs) {
         size_t index = (size_t)(*run - search->survey->instructions.items);
@@ -323,11 +359,11 @@ static void add_mounts(struct search *search, size_t index)
 }
 
 struct baked baked_find(struct arena *arena, const struct survey *survey,
-                        const struct context *context)
+                        const struct context *context, const char *secrets_folder)
 {
     CLEANUP(detector_free) struct detector *detector = detector_new();
     size_t count = survey->instructions.count;
-    struct search search = {arena, detector, survey,
+    struct search search = {arena, detector, survey, secrets_folder,
                             .mounts = arena_alloc(arena, count * sizeof *search.mounts),
                             .exports = arena_alloc(arena, count * sizeof *search.exports)};
     FOR_EACH (instruction, survey->instructions) {

@@ -6,9 +6,9 @@
 
 struct baked_secret {
     const char *id;       /* of its mount, and the name of its file */
-    const char *variable; /* that held it, or NULL */
+    const char *variable; /* of the container, that held it; or NULL */
     const char *value;
-    bool for_build, for_container;
+    bool for_build;
 };
 
 struct baked {
@@ -20,4 +20,4 @@ struct baked {
 };
 
 struct baked baked_find(struct arena *arena, const struct survey *survey,
-                        const struct context *context);
+                        const struct context *context, const char *secrets_folder);

@@ -126,8 +126,10 @@ static void examine_sandbox(struct chart *chart, struct repair *repair)
     else if (is_another_file(launcher_copy(chart), chart->options->launcher))
         repair->obstacle = arena_printf(chart->arena, "%s is there, and is not this machine's",
                                         launcher_copy(chart));
-    if (repair->obstacle)
+    if (repair->obstacle) {
+        repair->summary = "Make harden-run the entrypoint";
         return;
+    }
     bool shell = survey->has_shell != NO;
     repair->summary = arena_printf(chart->arena, "Install harden-run%s%s",
                                    why_not ? "" : " as the entrypoint",
@@ -155,10 +157,10 @@ static const char *advise_on_secrets(const struct chart *chart)
         const char *path = shell_word(arena, secret_path(chart, secret));
         if (secret->for_build)
             buffer_printf(&text, "Build with --secret id=%s,src=%s. ", secret->id, path);
-        if (secret->for_container)
+        if (secret->variable)
             buffer_printf(&text, "Start it as %s=\"$(cat %s)\" docker run -e %s. ",
                           secret->variable, path, secret->variable);
-        if (!secret->for_build && !secret->for_container)
+        if (!secret->for_build && !secret->variable)
             buffer_printf(&text, "%s is kept in %s. ", secret->id, path);
     }
     FOR_EACH (file, chart->baked.env_files)
@@ -172,6 +174,7 @@ static const char *advise_on_secrets(const struct chart *chart)
 static void examine_secrets(struct chart *chart, struct repair *repair)
 {
     const struct baked *baked = &chart->baked;
+    repair->summary = repair->failing ? "Keep credentials out of the image" : NULL;
     struct strings names = {0};
     FOR_EACH (secret, baked->secrets)
         APPEND(chart->arena, names, secret->id);
@@ -222,7 +225,7 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     if (chart->survey.is_windows)
         return error_set(error, "line %zu: only images for Linux can be fixed",
                          chart->survey.stage_line);
-    chart->baked = baked_find(arena, &chart->survey, &chart->context);
+    chart->baked = baked_find(arena, &chart->survey, &chart->context, patient->options->secrets_folder);
     FOR_EACH (repair, patient->repairs)
         FOR_EACH_IN_TABLE (examiner, examiners)
             if (text_equal(repair->remedy, examiner->remedy))

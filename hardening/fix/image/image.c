@@ -191,6 +191,7 @@ static void answer_secrets(struct study *study, struct snapshot *snapshot)
         study->secrets->risk = "The container must then be given each value";
         study->secrets->advice = "The original image still has each value. Give a new one with -e";
     } else if (study->secrets->failing) {
+        study->secrets->summary = "Keep credentials out of the image";
         study->secrets->obstacle = "A new layer cannot take a credential out of an old one";
     }
     const char *names = snapshot_value(snapshot, arena,

@@ -170,11 +170,15 @@ static void explain_the_rest(struct site *site, struct repairs *repairs)
 {
     struct repair *user = repair_for(site->arena, repairs, "non-root-user");
     struct repair *secrets = repair_for(site->arena, repairs, "secrets");
-    if (user->failing)
+    if (user->failing) {
+        user->summary = "Run as a user other than root";
         user->obstacle = "Only the Dockerfile can do that, with a USER after this step";
-    if (secrets->failing)
+    }
+    if (secrets->failing) {
+        secrets->summary = "Keep credentials out of the image";
         secrets->obstacle = "A new layer cannot take a credential out of an old one; take it out "
                             "of the Dockerfile or the file that is copied, and rotate it";
+    }
     note(site, "Only the Dockerfile can set the user and the entrypoint, install bubblewrap and "
                "keep credentials out: run mcpaudit --fix on it. Capabilities, mounts, limits and "
                "the network are set when a container starts.");
