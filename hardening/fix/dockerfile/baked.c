@@ -26,7 +26,7 @@ static const struct instruction *end_of(const struct survey *survey)
     return survey->instructions.items + survey->instructions.count;
 }
 
-static void splice(struct search *search, size_t start, size_t end, const char *text)
+static void replace(struct search *search, size_t start, size_t end, const char *text)
 {
     APPEND(search->arena, search->baked.splices, {start, end, text});
 }
@@ -224,17 +224,17 @@ static void remove_pairs(struct search *search, const struct instruction *instru
     while (staying > 0 && goes[staying - 1])
         staying--;
     if (staying == 0)
-        splice(search, instruction->start, instruction->end, "");
+        replace(search, instruction->start, instruction->end, "");
     for (size_t i = 0; staying > 0 && i < instruction->words.count; i++) {
         if (!goes[i])
             continue;
         size_t end = places[i] + strlen(words[i].text);
         if (i >= staying)
-            splice(search, places[i - 1] + strlen(words[i - 1].text), end, "");
+            replace(search, places[i - 1] + strlen(words[i - 1].text), end, "");
         else if (memchr(search->survey->text.data + end, '#', places[i + 1] - end))
-            splice(search, places[i], end, "");
+            replace(search, places[i], end, "");
         else
-            splice(search, places[i], places[i + 1], "");
+            replace(search, places[i], places[i + 1], "");
     }
 }
 
@@ -246,7 +246,7 @@ static void search_pairs(struct search *search, const struct instruction *instru
     bool is_argument = text_equal(instruction->name, "ARG");
     if (!is_argument && count > 1 && !strchr(words[0].text, '=')) {
         if (take_pair(search, instruction, words[0].text, instruction->text + words[1].offset, true))
-            splice(search, instruction->start, instruction->end, "");
+            replace(search, instruction->start, instruction->end, "");
         return;
     }
     size_t *places = arena_alloc(arena, count * sizeof *places);
@@ -262,7 +262,7 @@ static void search_pairs(struct search *search, const struct instruction *instru
                   take_pair(search, instruction, arena_copy(arena, words[i].text, size),
                             words[i].text + size + 1, is_placed || (count == 1 && !is_argument));
         if (goes[i] && is_argument)
-            splice(search, places[i] + size, places[i] + strlen(words[i].text), "");
+            replace(search, places[i] + size, places[i] + strlen(words[i].text), "");
     }
     if (!is_argument)
         remove_pairs(search, instruction, places, goes);
@@ -304,7 +304,7 @@ static void take_literal(struct search *search, const struct instruction *run,
     char quote = open_quote(start, at);
     const char *before = quote == '"' ? "" : quote ? "'\"" : "\"";
     const char *after = quote == '"' ? "" : quote ? "\"'" : "\"";
-    splice(search, (size_t)(at - text), (size_t)(at - text) + size,
+    replace(search, (size_t)(at - text), (size_t)(at - text) + size,
            arena_printf(search->arena, "%s$(cat /run/secrets/%s)%s", before, secret->id, after));
 }
 
@@ -339,7 +339,7 @@ static void search_copy(struct search *search, const struct instruction *copy,
             continue;
         }
         if (by_name)
-            splice(search, copy->start, copy->end, "");
+            replace(search, copy->start, copy->end, "");
         FOR_EACH (file, files)
             strings_add_once(search->arena, &search->baked.env_files, *file);
     }
@@ -355,7 +355,7 @@ static void add_mounts(struct search *search, size_t index)
         return;
     buffer_append_text(&text, text_join(search->arena, search->exports[index], ""));
     size_t place = place_of(search, run, &run->words.items[0]);
-    splice(search, place, place, arena_strdup(search->arena, text.data));
+    replace(search, place, place, arena_strdup(search->arena, text.data));
 }
 
 struct baked baked_find(struct arena *arena, const struct survey *survey,
