@@ -11,7 +11,7 @@ static struct option_table options_of(struct arena *arena, struct wrapped_comman
         {"--config", .list = &wrapped->configs},   {"--env", .list = &wrapped->variables},
         {"--backend", .value = &wrapped->backend}, {"--profile", .value = &wrapped->profile},
         {"--read", .list = &wrapped->read},        {"--write", .list = &wrapped->write},
-        {"--egress", .list = &wrapped->egress}, {"--env-from", .list = &wrapped->stored},
+        {"--egress", .list = &wrapped->egress},    {"--env-from", .list = &wrapped->stored},
     };
     return (struct option_table){memcpy(arena_alloc(arena, sizeof specs), specs, sizeof specs),
                                  COUNT_OF(specs)};

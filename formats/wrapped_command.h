@@ -8,7 +8,7 @@ struct wrapped_command {
     const char *launcher;
     const char *policy, *server, *backend, *profile; /* NULL unless given */
     struct strings configs, variables, read, write, egress;
-    struct strings stored; /* NAME=FILE */
+    struct strings stored;  /* NAME=FILE */
     struct strings command; /* the server's own; never empty */
 };
 

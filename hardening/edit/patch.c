@@ -14,7 +14,7 @@ enum { CONTEXT = 3 };
 
 struct row {
     char sign;
-    struct span line;  /* with its line feed */
+    struct span line; /* with its line feed */
     bool starts_file;
     const char *shown; /* NULL if it is left out */
 };
@@ -106,8 +106,7 @@ static struct rows rows_of(struct arena *arena, const struct revision *revision)
             if (splice->end >= old.end)
                 old.end = line_end(before, splice->end);
             growth += strlen(splice->text) - (splice->end - splice->start);
-        } while (i < splices.count &&
-                 (splices.items[i].start < old.end || old.end == before.size));
+        } while (i < splices.count && (splices.items[i].start < old.end || old.end == before.size));
         new.end = old.end + growth;
         trim(&old, &new);
         add_rows(arena, &rows, ' ', (struct stretch){before, done, old.start});
@@ -248,7 +247,8 @@ static void learn_from_text(struct mask *mask, struct span text)
     struct credentials found = {0};
     detect_in_file(mask->detector, mask->arena, text, &found);
     mask_learn_all(mask, found);
-    struct strings lines = found.truncated ? text_split(mask->arena, text, "\n") : (struct strings){0};
+    struct strings lines =
+        found.truncated ? text_split(mask->arena, text, "\n") : (struct strings){0};
     FOR_EACH (line, lines) {
         found = (struct credentials){0};
         detect_in_file(mask->detector, mask->arena, span_of(*line), &found);
@@ -333,7 +333,8 @@ int patch_make(struct arena *arena, struct edits edits, struct patch *patch, str
         return -1;
     CLEANUP(detector_free) struct detector *detector = detector_new();
     struct writer writer = {
-        arena, {arena, detector, {0}}, {0}, working, choose_prefix(arena, working, revisions), patch};
+        arena, {arena, detector, {0}}, {0}, working, choose_prefix(arena, working, revisions),
+        patch};
     learn_secrets(&writer.mask, edits, revisions);
     FOR_EACH (revision, revisions)
         if (!revision_is_idle(revision))

@@ -28,11 +28,11 @@ static int check_writable(struct arena *arena, const struct revision *revision, 
     if (!revision->now.data)
         return 0;
     if (revision->status.st_nlink > 1)
-        return error_set(error, "%s: it has another name, a hard link, which would keep the old text",
-                         path);
+        return error_set(
+            error, "%s: it has another name, a hard link, which would keep the old text", path);
     if (geteuid() != 0 && geteuid() != revision->status.st_uid)
-        return error_set(error, "%s: it is uid %u's, and only that user or root can keep it so", path,
-                         revision->status.st_uid);
+        return error_set(error, "%s: it is uid %u's, and only that user or root can keep it so",
+                         path, revision->status.st_uid);
     return 0;
 }
 
@@ -207,9 +207,10 @@ static int commit(struct transaction *transaction, struct edits edits, struct er
         return 0;
     struct strings undone = {0};
     struct error failure;
-    return error_wrap(error, undo_record(records, &transaction->record, true, &undone, &failure) == 0
-                                 ? "nothing was changed"
-                                 : "the change is half made, and 'harden undo' takes it back");
+    return error_wrap(error,
+                      undo_record(records, &transaction->record, true, &undone, &failure) == 0
+                          ? "nothing was changed"
+                          : "the change is half made, and 'harden undo' takes it back");
 }
 
 int transaction_commit(struct arena *arena, struct edits edits, struct strings *notes,

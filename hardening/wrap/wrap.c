@@ -199,7 +199,8 @@ static int edit_text(struct arena *arena, const struct wrap_request *request, st
         struct strings words = mcp_entry_words(arena, entry);
         if (request->launcher)
             note_hidden_runtime(&pass, entry->line, words);
-        if (words.count > 0 && choice_for(&pass, entry).wraps && edit_entry(&pass, entry, &words, error) < 0)
+        if (words.count > 0 && choice_for(&pass, entry).wraps &&
+            edit_entry(&pass, entry, &words, error) < 0)
             return -1;
         if (words.count == 0 && !entry->url.value && request->launcher)
             APPEND(arena, result->notes,

@@ -18,7 +18,8 @@ struct wrap_request {
     const char *policy;   /* or NULL */
     bool keeps_policy;    /* an entry that names one already keeps it */
     struct mcp_surroundings surroundings;
-    const struct wrap_choice *choices; /* one for each server; NULL to wrap all, and renew old wrappings */
+    const struct wrap_choice
+        *choices; /* one for each server; NULL to wrap all, and renew old wrappings */
 };
 
 struct wrap_result {

@@ -29,7 +29,8 @@ static void start_afresh(void)
     assert_int_equal(chdir("/"), 0);
     nftw("/run/store", remove_one, 8, FTW_DEPTH | FTW_PHYS);
     assert_int_equal(mkdir("/run/store", 0755) | mkdir("/run/store/project", 0755), 0);
-    assert_int_equal(chdir("/run/store/project") | setenv("XDG_STATE_HOME", "/run/store/state", 1), 0);
+    assert_int_equal(chdir("/run/store/project") | setenv("XDG_STATE_HOME", "/run/store/state", 1),
+                     0);
 }
 
 static void put(const char *path, const char *text)
@@ -49,8 +50,9 @@ static const char *listing(struct arena *arena, const char *folder)
 {
     struct strings names;
     struct error error;
-    return file_list(arena, AT_FDCWD, folder, 99, &names, &error) < 0 ? ""
-                                                                      : text_join(arena, names, " ");
+    return file_list(arena, AT_FDCWD, folder, 99, &names, &error) < 0
+               ? ""
+               : text_join(arena, names, " ");
 }
 
 static bool git(const char *verb, const char *operand)
@@ -218,9 +220,9 @@ static int undo(struct arena *arena, const char *path, struct error *error)
 static bool changes_files(uint64_t call)
 {
     static const uint64_t calls[] = {
-        SYS_write, SYS_fsync, SYS_fchmod, SYS_fchown, SYS_mkdirat, SYS_unlinkat, SYS_renameat2,
+        SYS_write,  SYS_fsync,    SYS_fchmod, SYS_fchown, SYS_mkdirat, SYS_unlinkat, SYS_renameat2,
 #ifdef SYS_rename
-        SYS_rename, SYS_renameat, SYS_mkdir, SYS_unlink, SYS_chmod,
+        SYS_rename, SYS_renameat, SYS_mkdir,  SYS_unlink, SYS_chmod,
 #endif
     };
     FOR_EACH_IN_TABLE (known, calls)
@@ -294,7 +296,8 @@ static void of_several_runs_at_once_one_wins(void **state)
     int winners = 0;
     for (int i = 0; i < 6; i++)
         if (fork() == 0)
-            _exit(commit(*state, edits, &error) == 0 ? 0 : 2 - !!strstr(error.message, "meanwhile"));
+            _exit(commit(*state, edits, &error) == 0 ? 0
+                                                     : 2 - !!strstr(error.message, "meanwhile"));
     for (int status; wait(&status) > 0; winners += status == 0)
         assert_in_range(WEXITSTATUS(status), 0, 1);
     assert_int_equal(winners, 1);

@@ -143,9 +143,9 @@ const char *installed_python_version(const struct config_file *file, const char 
     /* A wheel's folder has the name with "_" for each "-" and ".", in any letter case. */
     const char *pattern = "";
     for (const char *at = name; *at; at++)
-        pattern = strchr("-._", *at) ? arena_printf(arena, "%s[._]", pattern)
-                                     : arena_printf(arena, "%s[%c%c]", pattern, tolower(*at),
-                                                    toupper(*at));
+        pattern = strchr("-._", *at)
+                      ? arena_printf(arena, "%s[._]", pattern)
+                      : arena_printf(arena, "%s[%c%c]", pattern, tolower(*at), toupper(*at));
     pattern = arena_printf(arena, "%s-*.dist-info", pattern);
     const char *found = NULL;
     FOR_EACH_IN_TABLE (store, python_stores)

@@ -30,7 +30,8 @@ static bool is_wrapped(struct arena *arena, const struct mcp_server_entry *entry
 
 static const char *sentence_of(struct arena *arena, const char *lead, struct strings items)
 {
-    return items.count > 0 ? arena_printf(arena, "%s%s", lead, text_join(arena, items, "; ")) : NULL;
+    return items.count > 0 ? arena_printf(arena, "%s%s", lead, text_join(arena, items, "; "))
+                           : NULL;
 }
 
 /* `exposed` and `secrets` may each be NULL. */
@@ -92,7 +93,8 @@ static void answer_sandbox(struct arena *arena, struct exam *exam, struct repair
     struct error error;
     repair->spares_waived = true;
     if (count == 0) {
-        repair->obstacle = repair->failing ? "it is wrapped already; mend what the finding names" : NULL;
+        repair->obstacle =
+            repair->failing ? "it is wrapped already; mend what the finding names" : NULL;
         return;
     }
     repair->summary = arena_printf(arena, "Start %zu server%s through %s", count,
@@ -110,7 +112,8 @@ static const char *risk_of_secrets(struct arena *arena, const struct exam *exam)
     struct strings risks = {0};
     FOR_EACH (secret, exam->secrets) {
         if (secret->stored && !is_wrapped(arena, &exam->file.config.servers.items[secret->server]))
-            strings_add_once(arena, &risks, LAUNCHER_NAME " hands the value over, and " SANDBOX_RISK);
+            strings_add_once(arena, &risks,
+                             LAUNCHER_NAME " hands the value over, and " SANDBOX_RISK);
         if (secret->member)
             strings_add_once(arena, &risks,
                              "the header comes from a headersHelper, which only Claude Code runs, "
@@ -131,8 +134,8 @@ static void answer_secrets(struct arena *arena, struct exam *exam, struct repair
     }
     const char *left = sentence_of(arena, ". Left as it is: ", secrets->left);
     repair->summary =
-        arena_printf(arena, "Move %zu secret%s to %s", secrets->count, secrets->count == 1 ? "" : "s",
-                     exam->file.patient->options->secrets_folder);
+        arena_printf(arena, "Move %zu secret%s to %s", secrets->count,
+                     secrets->count == 1 ? "" : "s", exam->file.patient->options->secrets_folder);
     repair->risk = risk_of_secrets(arena, exam);
     repair->advice = arena_printf(arena,
                                   "Rotate each value, since git's history and old copies still "
@@ -211,9 +214,10 @@ static struct splice new_member(struct arena *arena, const struct exam *exam,
     const struct jsonc *entry = exam->file.config.servers.items[rewrite->server].node;
     size_t blanks = strspn(text + entry->start + 1, " \t\r\n");
     size_t at = entry->start + 1 + blanks;
-    return (struct splice){at, at,
-                           arena_printf(arena, "%s,%s", rewrite->member,
-                                        blanks ? arena_copy(arena, text + at - blanks, blanks) : " ")};
+    return (struct splice){
+        at, at,
+        arena_printf(arena, "%s,%s", rewrite->member,
+                     blanks ? arena_copy(arena, text + at - blanks, blanks) : " ")};
 }
 
 static void add_rewrites(struct arena *arena, const struct exam *exam, struct rewrites rewrites,
@@ -275,8 +279,8 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
     if (is_chosen(patient, "pin-packages"))
         add_rewrites(arena, exam, exam->pins, &change, edits);
     if (wrapped.uses_policy && exam->request.policy)
-        add_policy(arena,
-                   path_join(arena, path_dirname(arena, patient->path), POLICY_FILE_NAME), edits);
+        add_policy(arena, path_join(arena, path_dirname(arena, patient->path), POLICY_FILE_NAME),
+                   edits);
     change.hidden = values_to_hide(arena, exam);
     if (change.splices.count > 0)
         APPEND(arena, *edits, change);

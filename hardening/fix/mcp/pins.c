@@ -59,8 +59,8 @@ static const char *pin(const struct config_file *file, const struct mcp_server_e
                    : "it is not installed here; start the server once, and fix again";
     const char *word = rewrite->string->text;
     rewrite->name = arena_printf(arena, "%s%s%s", name, ecosystem->sign, version);
-    rewrite->text =
-        arena_printf(arena, "%.*s%s", (int)(strlen(word) - strlen(trait->name)), word, rewrite->name);
+    rewrite->text = arena_printf(arena, "%.*s%s", (int)(strlen(word) - strlen(trait->name)), word,
+                                 rewrite->name);
     return NULL;
 }
 

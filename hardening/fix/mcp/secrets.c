@@ -93,9 +93,9 @@ static const char *refer_to_file(const struct planner *planner, const struct lit
         return "the client would not read the same value from a file";
     choose_file(planner, rewrite);
     bool dollar = planner->entry->client->references & MCP_DOLLAR_FILE;
-    rewrite->text = arena_printf(planner->arena, "%.*s%s{file:%s}%s", (int)(at - text), text,
-                                 dollar ? "$" : "", portable(planner->arena, rewrite->file),
-                                 at + size);
+    rewrite->text =
+        arena_printf(planner->arena, "%.*s%s{file:%s}%s", (int)(at - text), text, dollar ? "$" : "",
+                     portable(planner->arena, rewrite->file), at + size);
     return detect(planner, literal, rewrite->text).count > 0
                ? "the rest of that text would still count as a credential"
                : NULL;
@@ -106,7 +106,8 @@ static const char *hand_to_launcher(const struct planner *planner, const struct 
 {
     /* harden-run drops one line feed at the end. */
     const char *text = literal->string->text;
-    rewrite->content = text_ends_with(text, "\n") ? arena_printf(planner->arena, "%s\n", text) : text;
+    rewrite->content =
+        text_ends_with(text, "\n") ? arena_printf(planner->arena, "%s\n", text) : text;
     choose_file(planner, rewrite);
     rewrite->text = "";
     rewrite->stored = arena_printf(planner->arena, "%s=%s", literal->string->key,
@@ -165,12 +166,14 @@ static const char *move(const struct planner *planner, const struct literal *lit
         return "its text also has a reference, which only the client expands";
     if (literal->place == IN_VARIABLE && is_local)
         return hand_to_launcher(planner, literal, rewrite);
-    if (literal->place == IN_HEADER && !is_local && text_equal(entry->client->name, "claude-code") &&
+    if (literal->place == IN_HEADER && !is_local &&
+        text_equal(entry->client->name, "claude-code") &&
         planner->file->patient->text.data[entry->node->start] == '{')
         return hand_to_helper(planner, literal, rewrite);
     return literal->place == IN_ARGUMENT
                ? "any process can read an argument; pass it in \"env\", and fix again"
-               : "this client cannot take that from a file; set a variable for it, and refer to that";
+               : "this client cannot take that from a file; set a variable for it, and refer to "
+                 "that";
 }
 
 /* Returns how many credentials the string has. */
@@ -218,8 +221,10 @@ static void consider_entry(struct planner *planner)
     mcp_entry_credentials(planner->detector, arena, entry, &all);
     if (all.count > seen)
         APPEND(arena, planner->rewrites.left,
-               arena_printf(arena, "line %zu: the entry has a credential in a key that cannot "
-                                   "refer to a file", entry->line));
+               arena_printf(arena,
+                            "line %zu: the entry has a credential in a key that cannot "
+                            "refer to a file",
+                            entry->line));
 }
 
 struct rewrites secrets_plan(const struct config_file *file)
