@@ -1,7 +1,8 @@
 #include "hardening/verify/resolve.h"
 
 #include "formats/json_values.h"
-#include "formats/mcp_launch.h"
+#include "formats/mcp_expand.h"
+#include "formats/wrapped_command.h"
 #include "hardening/verify/secrets.h"
 
 #include <string.h>
@@ -69,6 +70,28 @@ static int collect_variables(struct resolution *resolution, const struct mcp_lau
     return 0;
 }
 
+/* A server can print what harden-run gives it from a file, which reports its own failures. */
+static void learn_stored_values(struct resolution *resolution, struct strings command)
+{
+    struct arena *arena = resolution->mask.arena;
+    const struct mcp_expansion home = {arena, .surroundings = {.environment = resolution->input->environment}};
+    struct wrapped_command wrapped;
+    struct error ignored;
+    if (wrapped_command_read(arena, command, &wrapped, &ignored) < 0)
+        return;
+    FOR_EACH (setting, wrapped.stored) {
+        const char *sign = strchr(*setting, '=');
+        struct span value = {0};
+        if (!sign || read_known_file(resolution, arena, mcp_absolute_path(&home, "/", sign + 1),
+                                     &value, &ignored) < 0)
+            continue;
+        char *text = arena_copy(arena, value.data, value.size);
+        if (text_ends_with(text, "\n"))
+            text[strlen(text) - 1] = '\0';
+        mask_learn(&resolution->mask, text);
+    }
+}
+
 static json_t *describe_launch(struct resolution *resolution, const struct mcp_server_entry *entry,
                                struct error *error)
 {
@@ -86,6 +109,7 @@ static json_t *describe_launch(struct resolution *resolution, const struct mcp_s
     learn_from_settings(mask, launch.headers, ':');
     learn_from_arguments(mask, launch.command);
     learn_from_url(mask, launch.url);
+    learn_stored_values(resolution, launch.command);
 
     json_t *variables = json_text_array(input->inherits ? launch.inherited : (struct strings){0});
     FOR_EACH (variable, own)

@@ -58,6 +58,18 @@ test_a_wrapped_server_still_gets_its_secret_and_cannot_read_the_file() {
     expect_equal "$(ls -A "$PROJECT" "$USER_HOME/.local/state/mcpaudit" | grep -c -e harden.yaml -e '^secrets$')" 0
 }
 
+test_verify_hides_a_moved_secret_that_its_server_prints() {
+    make_home
+    # shellcheck disable=SC2016
+    plant server.sh 'echo "refused $API_KEY" >&2'
+    plant .mcp.json "{\"mcpServers\": {\"s\": {\"command\": \"sh\", \"args\": [\"$PROJECT/server.sh\"],
+        \"env\": {\"API_KEY\": \"$(token plain)\"}}}}"
+    plant harden.yaml "{version: 1, servers: {s: {read: [$PROJECT/server.sh]}}}"
+    fix --fix=all .mcp.json
+    capture as_user harden verify .mcp.json
+    expect_text report "refused [hidden]"
+}
+
 test_each_client_gets_a_reference_that_it_expands_or_the_reason() {
     local key stored
     key=$(token plain)
