@@ -20,7 +20,7 @@ const char credential_files[] = ENV_FILES
     ".git/config .gitconfig .config/git/credentials .pgpass .my.cnf .vault-token "
     ".cache/huggingface/token .cargo/credentials* .terraform.d/credentials.tfrc.json "
     ".config/rclone/rclone.conf .yarnrc .yarnrc.yml .m2/settings.xml .pip/pip.conf "
-    ".config/pip/pip.conf";
+    ".config/pip/pip.conf " MOVED_SECRETS " .local/state/mcpaudit/undo/files/*.json";
 
 const char etc_credential_files[] =
     "environment profile.d/*.sh npmrc pip.conf apt/auth.conf apt/auth.conf.d/*";

@@ -3,6 +3,9 @@
 
 #include "formats/credentials.h"
 
+/* Where --fix puts values, beneath a home. */
+#define MOVED_SECRETS ".local/state/mcpaudit/secrets/*/*"
+
 /* Space-separated patterns. */
 extern const char credential_files[];     /* below any folder */
 extern const char env_files[];            /* the commonest of those */

@@ -17,7 +17,7 @@ static const char ACCESS_LIST[] = "system.posix_acl_access";
 
 bool spans_equal(struct span a, struct span b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
 const char *draft_new_id(struct arena *arena)

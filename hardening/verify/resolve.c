@@ -74,7 +74,8 @@ static int collect_variables(struct resolution *resolution, const struct mcp_lau
 static void learn_stored_values(struct resolution *resolution, struct strings command)
 {
     struct arena *arena = resolution->mask.arena;
-    const struct mcp_expansion home = {arena, .surroundings = {.environment = resolution->input->environment}};
+    const struct mcp_expansion home = {
+        arena, .surroundings = {.environment = resolution->input->environment}};
     struct wrapped_command wrapped;
     struct error ignored;
     if (wrapped_command_read(arena, command, &wrapped, &ignored) < 0)

@@ -55,7 +55,7 @@ test_a_wrapped_server_still_gets_its_secret_and_cannot_read_the_file() {
     cmp after "$PROJECT/.mcp.json"
     capture as_user harden undo .mcp.json
     cmp before "$PROJECT/.mcp.json"
-    expect_equal "$(ls -A "$PROJECT" "$USER_HOME/.local/state/mcpaudit" | grep -c -e harden.yaml -e '^secrets$')" 0
+    expect_equal "$(find "$PROJECT" "$USER_HOME/.local/state/mcpaudit" -name harden.yaml -o -name secrets)" ""
 }
 
 test_verify_hides_a_moved_secret_that_its_server_prints() {
@@ -129,12 +129,12 @@ test_packages_are_pinned_to_what_is_installed() {
         | map_values({command: .[0], args: .[1:]}))}' | plant .mcp.json
     cp "$PROJECT/.mcp.json" before
     fix --fix --dry-run .mcp.json
-    cp report patch
+    cp report changes
     fix --fix .mcp.json
     expect_equal "$(jq -r '[.mcpServers[].args[]] | join(" ")' "$PROJECT/.mcp.json")" \
         "-y @a/near@1.2.3 --package=cached@2.0.0-rc.1 run mcp-time[all]==0.6.2 absent evil cached@^1"
     expect_text report "it is not installed here"
-    as_user git apply -R <patch
+    as_user git apply -R <changes
     cmp before "$PROJECT/.mcp.json"
 }
 

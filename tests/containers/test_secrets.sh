@@ -450,12 +450,14 @@ test_credential_files_count_only_when_a_server_can_read_them() {
     put /home/agent/.env "# keys"$'\n'"export GITHUB_TOKEN=$(token github)"
     put /home/agent/.claude/.credentials.json "{\"claudeAiOauth\": {\"accessToken\": \"$(token anthropic)\"}}"
     put /home/agent/.aws/credentials "aws_secret_access_key = $(token plain)$(random_letters 16)"
+    put /home/agent/.local/state/mcpaudit/secrets/p/KEY "$(token plain)"
     put /home/other/.env "API_TOKEN=$(token plain)" other
     put /root/.env "API_TOKEN=$(token plain)" root 644
     audit agent
     expect_equal "$(jq -r '.targets[0].results[] | select(.rule == "secrets.file-exposed")
         | select(.status == "fail") | "\(.location.path):\(.location.line)"' report | sort | xargs)" \
-        "/home/agent/.aws/credentials:1 /home/agent/.claude/.credentials.json:1 /home/agent/.env:2"
+        "/home/agent/.aws/credentials:1 /home/agent/.claude/.credentials.json:1 /home/agent/.env:2 \
+/home/agent/.local/state/mcpaudit/secrets/p/KEY:1"
 }
 
 test_an_access_control_list_is_followed() {
