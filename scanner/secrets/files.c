@@ -142,9 +142,10 @@ void find_file_secrets(struct findings *findings)
         search_folder(findings, list_folder(findings, *path), "* */* */*/*", parse_secret_file);
     FOR_EACH (path, findings->named_files)
         search_file(findings, *path, parse_secret_file);
-    FOR_EACH (folder, findings->folders)
+    FOR_EACH (folder, findings->folders) {
         search_folder(findings, *folder, MOVED_SECRETS, parse_secret_file);
         search_folder(findings, *folder, credential_files, parse_credential_file);
+    }
     search_folder(findings, list_folder(findings, "/usr/local/etc"), etc_credential_files,
                   parse_credential_file);
     search_folder(findings, list_folder(findings, "/etc"), etc_credential_files,
