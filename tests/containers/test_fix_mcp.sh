@@ -38,6 +38,8 @@ test_a_wrapped_server_still_gets_its_secret_and_cannot_read_the_file() {
     cat report errors >said
     expect_text said "will not apply"
     cmp before "$PROJECT/.mcp.json"
+    capture mcpaudit --fix "$PROJECT/.mcp.json"
+    expect_text report "fix it as that user"
 
     fix --fix=all .mcp.json
     if grep -rq "$key" "$PROJECT"; then fail "the value is still in the project"; fi

@@ -11,6 +11,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_TRIES = 100 };
 
@@ -156,6 +157,10 @@ static const char *move(const struct planner *planner, const struct literal *lit
     if (planner->file->destiny.dockerfile)
         return "the config goes into an image, where a file of this machine cannot follow; give "
                "the container a variable, and refer to that";
+    struct stat status;
+    if (stat(planner->file->path, &status) == 0 && status.st_uid != geteuid())
+        return "the config is another user's, whose client could not read this user's files; fix "
+               "it as that user";
     if (literal->string->shared)
         return "other values may share it through a YAML anchor";
     if (literal->string == entry->program)
