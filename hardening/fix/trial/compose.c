@@ -101,19 +101,30 @@ static void list_services(struct stage *stage, const json_t *model, struct units
     }
 }
 
+/* In the project's folder, since a few paths, such as a seccomp profile's, are still relative. */
+static int run_on_model(const struct stand *stand, const char *model, struct strings arguments,
+                        struct error *error)
+{
+    const struct stage *stage = stand->stage;
+    const char *folder = replica_path(&stage->replica, path_dirname(stage->arena, stand->path));
+    struct strings options =
+        WORDS("--project-name", stage->name, "--project-directory", folder, "--file", model);
+    struct tool_call call = {.program = stand->program, .directory = folder};
+    FOR_EACH (word, options)
+        APPEND(stage->arena, call.arguments, *word);
+    FOR_EACH (word, arguments)
+        APPEND(stage->arena, call.arguments, *word);
+    return tool_run(stage, call, error);
+}
+
 static int bring_up(const struct stand *stand, const json_t *model, struct error *error)
 {
-    struct stage *stage = stand->stage;
-    const char *path = path_join(stage->arena, stage->folder, "project.json");
+    const char *path = path_join(stand->stage->arena, stand->stage->folder, "project.json");
     AUTO_FREE char *text = must_have(json_dumps(model, JSON_INDENT(1)));
-    struct tool_call call = {
-        .program = stand->program,
-        .arguments = WORDS("--project-name", stage->name, "--file", path, "build", "--force-rm"),
-        .directory = stage->folder};
-    if (file_replace(path, span_of(text), error) < 0 || tool_run(stage, call, error) < 0)
+    if (file_replace(path, span_of(text), error) < 0 ||
+        run_on_model(stand, path, WORDS("build", "--force-rm"), error) < 0)
         return -1;
-    call.arguments = WORDS("--project-name", stage->name, "--file", path, "up", "-d", "--no-build");
-    return tool_run(stage, call, error);
+    return run_on_model(stand, path, WORDS("up", "-d", "--no-build"), error);
 }
 
 static int find_containers(const struct stage *stage, struct units units, struct error *error)

@@ -125,8 +125,9 @@ static int use_copy(struct stage *stage, json_t *object, const char *key, bool w
     struct stat status = {.st_mode = S_IFDIR};
     if (text_equal(path, "/dev/null"))
         return 0;
+    /* A link that is left is one that this user cannot follow, but the engine could. */
     if (text_matches(path, host_folders) ||
-        (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)))
+        (lstat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)))
         return error_set(error, "it asks for the host's %s, so nothing was started", path);
     json_object_set_new(object, key, printed_copy(stage, path));
     return replica_copy(&stage->replica, path, written, error);
@@ -205,14 +206,22 @@ static int isolate_build(struct stage *stage, json_t *services, json_t *service,
     return use_copy(stage, build, "context", false, error);
 }
 
+static void keep_one_at_most(json_t *count)
+{
+    if (json_integer_value(count) > 1)
+        json_integer_set(count, 1);
+}
+
 static int isolate_service(struct stage *stage, json_t *service, struct error *error)
 {
     isolate_addresses(stage->arena, service);
     /* Without its labels, no proxy sends it requests. */
     delete_keys(stage->arena, service,
-                "container_name ports labels label_file logging restart pull_policy develop scale "
+                "container_name ports labels label_file logging restart pull_policy develop "
                 "mac_address");
-    delete_keys(stage->arena, json_at(service, "deploy"), "replicas restart_policy labels");
+    delete_keys(stage->arena, json_at(service, "deploy"), "restart_policy labels");
+    keep_one_at_most(json_at(service, "scale"));
+    keep_one_at_most(json_at(service, "deploy.replicas"));
     size_t index = 0;
     json_t *mount = NULL;
     json_array_foreach (json_at(service, "volumes"), index, mount)

@@ -226,28 +226,36 @@ static void gather(struct trial *trial, const char *failure)
                path_dirname(trial->arena, trial->stand.path));
 }
 
+/* Why the policy's checks ran nowhere, or NULL. */
+static const char *policy_problem(const struct trial *trial)
+{
+    const char *problem = NULL;
+    FOR_EACH (sighting, trial->baseline) {
+        if (sighting->report && !sighting->policy_problem)
+            return NULL;
+        problem = sighting->policy_problem ? sighting->policy_problem : problem;
+    }
+    if (!problem)
+        return NULL;
+    return arena_printf(trial->arena, "the policy's checks were not run: %s",
+                        text_replace(trial->arena, problem, trial->stand.stage->replica.root, ""));
+}
+
 static void describe(const struct trial *trial)
 {
     struct arena *arena = trial->arena;
     const char *path = trial->patient->path;
-    const char *policy_problem = NULL;
-    bool policy_used = false;
     note(trial->session, arena_printf(arena, "A copy of %s was started %zu times; %s.", path,
                                       trial->starts, trial->kind->caveat));
     FOR_EACH (sighting, trial->baseline) {
-        if (sighting->down)
-            continue;
         const char *name = sighting->unit.name;
-        note(trial->session,
-             arena_printf(arena, "%s %s.", name ? arena_printf(arena, "'%s'", name) : path,
-                          sighting_describe(arena, sighting)));
-        policy_used |= sighting->report && !sighting->policy_problem;
-        policy_problem = sighting->policy_problem ? sighting->policy_problem : policy_problem;
+        name = name ? arena_printf(arena, "'%s'", name) : path;
+        if (!sighting->down)
+            note(trial->session,
+                 arena_printf(arena, "%s %s.", name, sighting_describe(arena, sighting)));
     }
-    if (policy_problem && !policy_used)
-        note(trial->session, arena_printf(arena, "The policy's checks were not run: %s",
-                                          text_replace(arena, policy_problem,
-                                                       trial->stand.stage->replica.root, "")));
+    if (policy_problem(trial))
+        note(trial->session, arena_printf(arena, "For %s, %s", path, policy_problem(trial)));
 }
 
 static int find_policy(struct trial *trial, struct error *error)
@@ -294,6 +302,8 @@ static int try_patient(struct session *session, const struct stand_kind *kind,
         failure = "it may be meant for a container that did not start";
     else if (observe(&trial, NULL, &trial.baseline, &failure, error) < 0)
         return -1;
+    if (!failure && session->request->policy)
+        failure = policy_problem(&trial);
     gather(&trial, failure);
     return trial.candidates.count > 0 ? search(&trial, error) : 0;
 }
