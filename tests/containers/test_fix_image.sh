@@ -102,6 +102,22 @@ test_a_derivative_is_hardened_and_the_original_stays() {
     expect_derivative docker
 }
 
+test_a_root_image_loses_its_file_capabilities_and_one_with_no_shell_gets_a_user() {
+    slow
+    cp -a "$WORK/files" root
+    install -D /bin/busybox root/opt/tool
+    setcap cap_net_raw+ep root/opt/tool
+    import_image capable root
+    fix --fix=all image:capable
+    expect_text said 'These may need them: /opt/tool'
+    expect_no_way_to_root capable:hardened
+
+    install -D /bin/busybox bare/id
+    tar -C bare -c . | docker import -c 'ENTRYPOINT ["/id"]' -c 'CMD ["-u"]' - bare:1 >/dev/null
+    fix --fix=all image:bare:1
+    expect_equal "$(docker run --rm --network none bare:1-hardened 2>/dev/null)" 1000
+}
+
 test_no_tag_of_another_image_is_moved() {
     docker tag agent alias
     capture mcpaudit --fix image:agent --tag alias
@@ -123,6 +139,7 @@ test_verify_keeps_sudo_for_an_image_that_needs_it() {
     expect_text said "the check 'root'"
     audit image:tried
     expect fail privilege.sudo
+    expect pass mcp.unsandboxed
     expect_equal "$(docker run --rm --network none --entrypoint stat tried -c %a /usr/bin/mount)" 755
     expect_equal "$(docker ps -aq)$(docker images | grep mcpaudit-)" ""
 }

@@ -126,7 +126,8 @@ static const char *hindrance(struct search *search, const struct instruction *ru
     struct shell_script script = shell_parse_step(search->arena, "RUN", run->text);
     FOR_EACH (command, script) {
         const char *words = text_join(search->arena, (*command)->words, " ");
-        if (stores(*command) && (variable ? names_variable(words, variable) : !!strstr(words, value)))
+        if (stores(*command) &&
+            (variable ? names_variable(words, variable) : !!strstr(words, value)))
             return "stores it in the image";
     }
     return NULL;
@@ -134,8 +135,8 @@ static const char *hindrance(struct search *search, const struct instruction *ru
 
 static bool uses(const struct instruction *instruction, const char *name)
 {
-    return is_run(instruction) &&
-           (names_variable(instruction->text, name) || names_variable(instruction->documents, name));
+    return is_run(instruction) && (names_variable(instruction->text, name) ||
+                                   names_variable(instruction->documents, name));
 }
 
 /* The variable of the container that gets the value, or NULL. An ENV may pass an ARG on. */
@@ -177,7 +178,8 @@ static bool lend(struct search *search, const struct instruction *from, const ch
         }
     }
     struct baked_secret *secret = keep(search, name, value);
-    secret->variable = secret->variable ? secret->variable : variable_in_container(search, from, name);
+    secret->variable =
+        secret->variable ? secret->variable : variable_in_container(search, from, name);
     secret->for_build |= runs.count > 0;
     FOR_EACH (run, runs) {
         size_t index = (size_t)(*run - search->survey->instructions.items);
@@ -245,7 +247,8 @@ static void search_pairs(struct search *search, const struct instruction *instru
     size_t count = instruction->words.count;
     bool is_argument = text_equal(instruction->name, "ARG");
     if (!is_argument && count > 1 && !strchr(words[0].text, '=')) {
-        if (take_pair(search, instruction, words[0].text, instruction->text + words[1].offset, true))
+        if (take_pair(search, instruction, words[0].text, instruction->text + words[1].offset,
+                      true))
             replace(search, instruction->start, instruction->end, "");
         return;
     }
@@ -305,7 +308,7 @@ static void take_literal(struct search *search, const struct instruction *run,
     const char *before = quote == '"' ? "" : quote ? "'\"" : "\"";
     const char *after = quote == '"' ? "" : quote ? "\"'" : "\"";
     replace(search, (size_t)(at - text), (size_t)(at - text) + size,
-           arena_printf(search->arena, "%s$(cat /run/secrets/%s)%s", before, secret->id, after));
+            arena_printf(search->arena, "%s$(cat /run/secrets/%s)%s", before, secret->id, after));
 }
 
 static void search_step(struct search *search, const struct instruction *instruction)
@@ -363,7 +366,10 @@ struct baked baked_find(struct arena *arena, const struct survey *survey,
 {
     CLEANUP(detector_free) struct detector *detector = detector_new();
     size_t count = survey->instructions.count;
-    struct search search = {arena, detector, survey, secrets_folder,
+    struct search search = {arena,
+                            detector,
+                            survey,
+                            secrets_folder,
                             .mounts = arena_alloc(arena, count * sizeof *search.mounts),
                             .exports = arena_alloc(arena, count * sizeof *search.exports)};
     FOR_EACH (instruction, survey->instructions) {

@@ -98,7 +98,8 @@ static bool covers(struct strings pattern, struct strings path)
     return memchr(reached + 1, true, last) != NULL;
 }
 
-/* Unlike git's, each pattern starts at the top, and an exception counts within an ignored folder. */
+/* Unlike git's, each pattern starts at the top, and an exception counts within an ignored folder.
+ */
 bool context_ignores(struct arena *arena, const struct context *context, const char *path)
 {
     if (!context->ignore_text.data)
@@ -138,7 +139,8 @@ static void add_entries(struct arena *arena, const struct context *context, cons
     FOR_EACH (name, names)
         if (paths->count < MAX_ENTRIES && fnmatch(pattern, *name, 0) == 0 &&
             !text_matches(*name, ".git node_modules .venv"))
-            APPEND(arena, *paths, text_equal(folder, ".") ? *name : path_join(arena, folder, *name));
+            APPEND(arena, *paths,
+                   text_equal(folder, ".") ? *name : path_join(arena, folder, *name));
 }
 
 struct strings context_env_files(struct arena *arena, const struct context *context,

@@ -64,7 +64,8 @@ static void examine_sudo(struct chart *chart, struct repair *repair)
     if (!lacks_step(chart, repair, SUDO_STEP_MARK))
         return;
     repair->summary = "Close sudo to all but root";
-    bool wanted = repair->failing || survey_find(&chart->survey, "RUN COPY CMD ENTRYPOINT", "sudo") ||
+    bool wanted = repair->failing ||
+                  survey_find(&chart->survey, "RUN COPY CMD ENTRYPOINT", "sudo") ||
                   strstr(chart->survey.base, "devcontainer");
     repair->risk = wanted ? "Whatever calls sudo in the container fails" : risk_of_step(chart);
 }
@@ -131,9 +132,9 @@ static void examine_sandbox(struct chart *chart, struct repair *repair)
         return;
     }
     bool shell = survey->has_shell != NO;
-    repair->summary = arena_printf(chart->arena, "Install harden-run%s%s",
-                                   why_not ? "" : " as the entrypoint",
-                                   shell ? ", with bubblewrap" : "");
+    repair->summary =
+        arena_printf(chart->arena, "Install harden-run%s%s", why_not ? "" : " as the entrypoint",
+                     shell ? ", with bubblewrap" : "");
     repair->risk = why_not ? "The build needs root, and bubblewrap or a way to fetch it"
                            : "The command loses every capability and cannot gain privileges, so "
                              "gosu, su and sudo fail; the build may have to fetch bubblewrap";
@@ -167,7 +168,8 @@ static const char *advise_on_secrets(const struct chart *chart)
         buffer_printf(&text, "Start it with --env-file %s. ", *file);
     FOR_EACH (reason, chart->baked.left)
         buffer_printf(&text, "One is left, since %s. ", *reason);
-    return arena_printf(arena, "%sRotate each value: git's history and earlier images still have it",
+    return arena_printf(arena,
+                        "%sRotate each value: git's history and earlier images still have it",
                         buffer_text(&text));
 }
 
@@ -225,7 +227,8 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     if (chart->survey.is_windows)
         return error_set(error, "line %zu: only images for Linux can be fixed",
                          chart->survey.stage_line);
-    chart->baked = baked_find(arena, &chart->survey, &chart->context, patient->options->secrets_folder);
+    chart->baked =
+        baked_find(arena, &chart->survey, &chart->context, patient->options->secrets_folder);
     FOR_EACH (repair, patient->repairs)
         FOR_EACH_IN_TABLE (examiner, examiners)
             if (text_equal(repair->remedy, examiner->remedy))
@@ -320,7 +323,8 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
             APPEND(arena, ignored, *file);
     }
     if (chosen(patient, "sandbox") && chart->needs_launcher) {
-        APPEND(arena, *edits, {EDIT_COPY, launcher_copy(chart), .source = chart->options->launcher});
+        APPEND(arena, *edits,
+               {EDIT_COPY, launcher_copy(chart), .source = chart->options->launcher});
         if (context_ignores(arena, &chart->context, LAUNCHER_NAME))
             APPEND(arena, ignored, "!" LAUNCHER_NAME);
     }

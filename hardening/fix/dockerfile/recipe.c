@@ -83,11 +83,11 @@ static void add_run(struct arena *arena, struct buffer *text, const char *script
                     struct dialect dialect)
 {
     const char *words[] = {"/bin/sh", "-c", text_replace(arena, script, "\n", " ")};
-    buffer_printf(text, "RUN %s\n",
-                  dialect.foreign_shell
-                      ? exec_form(arena, (struct strings){words, COUNT_OF(words)})
-                      : text_replace(arena, script, "\n",
-                                     arena_printf(arena, " %c\n    ", dialect.escape)));
+    buffer_printf(
+        text, "RUN %s\n",
+        dialect.foreign_shell
+            ? exec_form(arena, (struct strings){words, COUNT_OF(words)})
+            : text_replace(arena, script, "\n", arena_printf(arena, " %c\n    ", dialect.escape)));
 }
 
 static struct strings scripts_of(struct arena *arena, const struct recipe *recipe)

@@ -70,7 +70,8 @@ static void judge_base(struct arena *arena, struct survey *survey)
     survey->is_windows =
         text_matches(survey->base, "*windowsservercore* */windows[/:]* *nanoserver*");
     survey->has_shell = has_shell(survey);
-    survey->has_tools = survey_find(survey, "RUN", "apt-get ") || survey_find(survey, "RUN", "apk ");
+    survey->has_tools =
+        survey_find(survey, "RUN", "apt-get ") || survey_find(survey, "RUN", "apk ");
     if (text_equal(name, "scratch"))
         survey->knows_entrypoint = survey->knows_command = true;
     FOR_EACH_IN_TABLE (known_base, known_bases) {
@@ -100,7 +101,8 @@ static void read_start(struct arena *arena, struct survey *survey, const struct 
 int survey_read(struct arena *arena, struct span text, struct survey *survey, struct error *error)
 {
     size_t mark_size = encoding_mark_size(text);
-    *survey = (struct survey){{text.data + mark_size, text.size - mark_size}, .mark_size = mark_size};
+    *survey =
+        (struct survey){{text.data + mark_size, text.size - mark_size}, .mark_size = mark_size};
     if (memchr(text.data, '\0', text.size))
         return error_set(error, "line 1: no builder reads UTF-16; save the file as UTF-8");
     struct stages stages;
@@ -113,10 +115,10 @@ int survey_read(struct arena *arena, struct span text, struct survey *survey, st
     const struct stage *last = stages.items[stages.count - 1];
     const char *line_end = strchr(survey->text.data, '\n');
     bool crlf = line_end && line_end > survey->text.data && line_end[-1] == '\r';
-    survey->dialect = (struct dialect){
-        survey->instructions.escape, crlf ? "\r\n" : "\n",
-        .foreign_shell = !text_matches(path_basename(last->state.shell.items[0]),
-                                       "sh ash bash dash ksh")};
+    survey->dialect =
+        (struct dialect){survey->instructions.escape, crlf ? "\r\n" : "\n",
+                         .foreign_shell = !text_matches(path_basename(last->state.shell.items[0]),
+                                                        "sh ash bash dash ksh")};
     survey->stage_line = last->line;
     survey->directory = last->state.directory.doubt ? NULL : last->state.directory.text;
     add_stages(arena, survey, last);

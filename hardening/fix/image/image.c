@@ -162,7 +162,8 @@ static void answer_sandbox(struct study *study)
     repair->summary = arena_printf(arena, "Install harden-run%s%s",
                                    sets_entrypoint(study) ? " as the entrypoint" : "",
                                    study->configs.count > 0 ? ", and wrap the MCP servers" : "");
-    repair->risk = "The command loses every capability, so gosu, su and sudo fail. " RISK_OF_WRAPPING;
+    repair->risk =
+        "The command loses every capability, so gosu, su and sudo fail. " RISK_OF_WRAPPING;
     if (!study->has_bubblewrap && !study->has_tools)
         repair->advice = "With no shell to install bubblewrap, sandboxes will need Landlock";
     const char *launcher = study->request->options.launcher;
@@ -250,7 +251,8 @@ static struct recipe recipe_of(struct arena *arena, const struct study *study)
         recipe.workspace = is_workspace(directory) ? directory : NULL;
     }
     recipe.copies_launcher = study->sandbox->chosen;
-    recipe.installs_bubblewrap = recipe.copies_launcher && study->has_tools && !study->has_bubblewrap;
+    recipe.installs_bubblewrap =
+        recipe.copies_launcher && study->has_tools && !study->has_bubblewrap;
     if (study->sandbox->chosen && sets_entrypoint(study)) {
         recipe.entrypoint = launched(arena, study->entrypoint);
         recipe.command = study->command;
@@ -263,8 +265,8 @@ static struct blueprint make_blueprint(struct arena *arena, const void *context)
     const struct study *study = context;
     struct recipe recipe = recipe_of(arena, study);
     struct blueprint blueprint = {.needs_network = recipe.installs_bubblewrap};
-    struct dialect dialect = {'\\', "\n",
-                              json_array_size(json_at(study->original->inspect, "Config.Shell")) > 0};
+    struct dialect dialect = {
+        '\\', "\n", json_array_size(json_at(study->original->inspect, "Config.Shell")) > 0};
     CLEANUP(buffer_free) struct buffer steps = {0};
     /* First, so that no step is run with them. */
     if (study->secrets->chosen)

@@ -203,9 +203,8 @@ static int carry_out(const struct site *site, const struct deed *deed, struct er
 int fix_self(struct arena *arena, const struct fix_request *request, struct repairs *repairs,
              struct error *error)
 {
-    static const char *const verbs[] = {[DISARM] = "take the privileges off",
-                                        [REWRITE] = "rewrite",
-                                        [INSTALL] = "install"};
+    static const char *const verbs[] = {
+        [DISARM] = "take the privileges off", [REWRITE] = "rewrite", [INSTALL] = "install"};
     struct site site = {arena, .request = request};
     if (own_files_open(&site.files, error) < 0)
         return -1;
