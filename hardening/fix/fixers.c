@@ -1,0 +1,41 @@
+/* Who fixes what. */
+#include "hardening/fix/driver.h"
+#include "hardening/fix/mcp/mcp.h"
+
+extern const struct fixer dockerfile_fixer;
+
+static const struct fixer *const fixers[] = {
+    &mcp_fixer,
+    &dockerfile_fixer,
+    NULL,
+};
+
+/* The first pattern that fits counts. */
+static const struct {
+    const char *targets;
+    fix_action *action;
+} actions[] = {
+    {"pid:*", NULL},
+
+    {"image:*", fix_image},
+
+    {"self", fix_self},
+
+    {"*", NULL},
+};
+
+const struct fixer *fixer_for_kind(const char *kind)
+{
+    FOR_EACH_IN_TABLE (fixer, fixers)
+        if (*fixer && text_matches(kind, (*fixer)->kinds))
+            return *fixer;
+    return NULL;
+}
+
+fix_action *action_for_target(const char *target)
+{
+    FOR_EACH_IN_TABLE (entry, actions)
+        if (text_matches(target, entry->targets))
+            return entry->action;
+    return NULL;
+}
