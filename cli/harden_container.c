@@ -49,7 +49,7 @@ static const struct command undo_command = {
     "Usage: harden undo FILE|./FOLDER\n"
     "Take back the last 'mcpaudit --fix' there, unless one of its files has changed since.\n\n"
     "Usage: harden undo NAME\n"
-    "Bring back the container from before the last 'harden container'.\n",
+    "Take back the last change to a container: its replacement, egress rules or wrapping.\n",
     job_undo,
 };
 

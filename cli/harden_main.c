@@ -11,6 +11,7 @@ static const char usage[] =
     "  verify [CONFIG]    start each MCP server of a client config and check that it works\n"
     "  container NAME     replace a container by a hardened one; go back if anything breaks\n"
     "  minimize NAME      find the capabilities that a container needs, on disposable copies\n"
+    "  egress NAME        close metadata, private ranges and the host to a container\n"
     "  undo NAME          bring back the container from before the last change\n"
     "  undo FILE          take back the last 'mcpaudit --fix' of that file or ./FOLDER\n"
     "  wrap CONFIG        put each local server of a client config into a sandbox\n"
@@ -29,6 +30,7 @@ static const struct {
     {"verify", harden_verify}, {"container", harden_container}, {"minimize", harden_minimize},
     {"undo", harden_undo},     {"wrap", harden_wrap},           {"unwrap", harden_unwrap},
     {"learn", harden_learn},   {"doctor", harden_doctor},       {"proxy", harden_proxy},
+{"egress", harden_egress},
 };
 
 static int dispatch(struct arena *arena, char **arguments, struct error *error)

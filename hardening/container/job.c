@@ -1,6 +1,7 @@
 #include "hardening/container/job.h"
 
 #include "formats/json_values.h"
+#include "hardening/container/firewall.h"
 #include "hardening/container/health.h"
 #include "hardening/container/residents.h"
 #include "hardening/container/swap.h"
@@ -14,14 +15,19 @@ void job_close(struct job *job)
         journal_close(&job->journal);
     container_close(&job->original);
     json_decref(job->baseline.report);
+    job->baseline.report = NULL;
 }
 
 void job_say(const struct job *job, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    job->say(arena_vprintf(job->arena, format, arguments));
+    const char *text = arena_vprintf(job->arena, format, arguments);
     va_end(arguments);
+    if (job->transcript)
+        APPEND(job->arena, *job->transcript, text);
+    else
+        job->say(text);
 }
 
 void job_say_indented(const struct job *job, const char *lines)
@@ -31,8 +37,9 @@ void job_say_indented(const struct job *job, const char *lines)
         job_say(job, "  %s", *line);
 }
 
-void job_say_broken(const struct job *job, struct regressions broken)
+void job_say_broken(struct job *job, struct regressions broken)
 {
+    job->broken = broken;
     FOR_EACH (regression, broken)
         job_say_indented(job,
                          arena_printf(job->arena, "%s: %s", regression->name, regression->message));
@@ -126,8 +133,34 @@ int job_take_back(struct job *job, struct error *error)
         return error_set(error, "cannot go back: %s. 'harden undo %s' tries again", failure.message,
                          job->name);
     FOR_EACH (note, notes)
-        job->say(*note);
+        job_say(job, "%s", *note);
     return 0;
+}
+
+enum outcome job_settle(struct job *job, bool made, struct error *error)
+{
+    struct trial trial = {0};
+    struct baseline baseline = job->baseline;
+    baseline.residents.count = 0; /* nothing was restarted */
+    made = made && trial_check(job->arena, &baseline, &job->original, &trial, error) == 0;
+    if (made && trial.regressions.count == 0) {
+        journal_latest(&job->journal)->done = true;
+        job->changed = made = journal_save(&job->journal, error) == 0;
+        if (made)
+            return OUTCOME_DONE;
+    }
+    job_say_broken(job, trial.regressions);
+    return job_take_back(job, error) < 0 || !made ? OUTCOME_ERROR : OUTCOME_BROKEN;
+}
+
+static const char *describe_undone(const struct job *job, const struct change *change)
+{
+    if (change->wrapping)
+        return "has its servers unwrapped again";
+    if (!change->firewall)
+        return "is the container from before again, and running";
+    return firewall_of(&job->journal, change->original) ? "has its earlier egress rules again"
+                                                        : "has no egress rules of harden's now";
 }
 
 enum outcome job_undo(struct job *job, struct error *error)
@@ -141,7 +174,7 @@ enum outcome job_undo(struct job *job, struct error *error)
     const struct change *change = journal_latest(&job->journal);
     if (!change)
         return error_set(error, "nothing to undo: there is no %s", job->journal.path);
-    bool taken = job->original.id && change->done &&
+    bool taken = job->original.id && change->done && change->replacement &&
                  !text_equal(job->original.id, change->replacement) &&
                  !text_equal(job->original.id, change->original);
     if (taken)
@@ -151,6 +184,6 @@ enum outcome job_undo(struct job *job, struct error *error)
                          job->journal.path);
     if (job_take_back(job, error) < 0)
         return OUTCOME_ERROR;
-    job_say(job, "'%s' is the container from before again, and running.", job->name);
+    job_say(job, "'%s' %s.", job->name, describe_undone(job, change));
     return OUTCOME_DONE;
 }

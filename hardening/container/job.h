@@ -1,4 +1,5 @@
-/* One run of `harden container`, `harden minimize` or `harden undo`. */
+/* One run of `harden container`, `harden minimize`, `harden egress` or `harden undo`, or one
+ * step of --fix. */
 #pragma once
 
 #include "base/capability.h"
@@ -22,26 +23,42 @@ struct job {
     struct strings secret_names; /* of the variables to move */
     bool all_secrets;
     void (*say)(const char *text); /* escaped lines, with no final line break */
+    struct strings *transcript;    /* takes those lines instead, unless it is NULL */
+    bool keeps_capabilities, keeps_limits;
+    struct egress_order firewall;
+    bool keeps_firewall;  /* one that is recorded goes before that order */
+    const char *launcher; /* this machine's harden-run */
+
+    /* How it ended. */
+    bool changed;
+    struct plan plan;
+    struct regressions broken; /* by the last try that failed */
+    bool needs_secrets;        /* which was for want of a moved one */
 
     struct container original;
     struct journal journal;
     struct guard guard;
     struct baseline baseline;
     struct moved_secrets secrets;
+    struct wrapping wrapping;
 };
 
+/* It may be called twice. */
 void job_close(struct job *job);
 
 enum outcome job_harden(struct job *job, struct error *error);
 enum outcome job_minimize(struct job *job, struct error *error);
+enum outcome job_egress(struct job *job, struct error *error);
+enum outcome job_wrap(struct job *job, struct error *error);
 enum outcome job_undo(struct job *job, struct error *error);
 
 /* The steps that those share. */
 
 void job_say(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
 void job_say_indented(const struct job *job, const char *lines);
-void job_say_broken(const struct job *job, struct regressions broken);
-void job_say_copies_fail(const struct job *job, struct regressions broken);
+void job_say_what_is_unproven(const struct job *job);
+void job_say_broken(struct job *job, struct regressions broken);
+void job_say_copies_fail(struct job *job, struct regressions broken);
 
 MUST_CHECK int job_find_container(struct job *job, struct error *error);
 MUST_CHECK int job_read_checklist(struct job *job, struct error *error);
@@ -54,6 +71,9 @@ MUST_CHECK int job_verify_original(struct job *job, struct error *error);
 
 /* Takes back the latest change. Keeps `error` as it is unless that fails as well. */
 MUST_CHECK int job_take_back(struct job *job, struct error *error);
+
+/* Ends a change in place. It stays if it was `made` and all that worked still does. */
+enum outcome job_settle(struct job *job, bool made, struct error *error);
 
 /* What copies show about a plan. */
 struct causes {

@@ -2,11 +2,13 @@
  * more. */
 #include "formats/json_values.h"
 #include "hardening/container/assessment.h"
+#include "hardening/container/firewall.h"
 #include "hardening/container/job.h"
 #include "hardening/container/layer.h"
 #include "hardening/container/obstacles.h"
 #include "hardening/container/secret_files.h"
 #include "hardening/container/swap.h"
+#include "hardening/container/wrapping.h"
 #include "hardening/verify/place.h"
 
 static size_t count_with(const json_t *report, const char *list, const char *status)
@@ -45,9 +47,14 @@ static int plan_root(struct job *job, struct plan *plan, struct error *error)
                                       : why_writes_are_unproven(job->arena, job->baseline.report);
     if (plan->why_writable)
         return 0;
-    struct strings changed;
-    if (layer_changes(job->arena, &job->original, &changed, error) < 0)
+    struct strings all;
+    struct strings changed = {0};
+    if (layer_changes(job->arena, &job->original, &all, error) < 0)
         return -1;
+    /* The launcher that --fix installs is written once, and goes along in the image. */
+    FOR_EACH (path, all)
+        if (!text_equal(*path, WRAPPING_LAUNCHER))
+            APPEND(job->arena, changed, *path);
     /* A tmpfs would hide what the image has there. */
     if (!layer_folder_is_empty(&job->original, "/tmp"))
         APPEND(job->arena, changed, "/tmp/*");
@@ -68,11 +75,12 @@ static int make_plan(struct job *job, const struct assessment *before, struct pl
     *plan = (struct plan){.kept = job->always_kept,
                           .no_new_privs = !job->allow_new_privileges,
                           .secrets = job->secrets};
+    if (!job->keeps_limits)
     plan_limits(plan, before->unlimited, usage, count_with(job->baseline.report, "servers", "ok"));
     return plan_root(job, plan, error);
 }
 
-static void say_what_is_unproven(const struct job *job)
+void job_say_what_is_unproven(const struct job *job)
 {
     const json_t *report = job->baseline.report;
     size_t broken =
@@ -144,6 +152,7 @@ static enum outcome revise(struct job *job, struct plan *plan, struct error *err
     if (job_find_causes(job, plan, &causes, error) < 0)
         return OUTCOME_ERROR;
     if (causes.needed_secrets.count > 0) {
+        job->needs_secrets = true;
         job_say_broken(job, causes.broken_by_move);
         job_say_secrets_needed(job, causes.needed_secrets);
         return OUTCOME_BROKEN;
@@ -226,10 +235,13 @@ static enum outcome carry_out(struct job *job, struct plan *plan, const struct a
             job_say_secrets_needed(job, moved_secret_names(job->arena, plan->secrets));
     }
     if (outcome == OUTCOME_DONE) {
+        job->changed = true;
         plan->secrets.folder = journal_secret_folder(&job->journal);
         say_result(job, &replacement, before);
         job_say_secrets_moved(job, plan->secrets);
         say_permanent_form(job, plan);
+        if (job->baseline.firewall)
+            job_say(job, "Its egress rules were carried over. %s", firewall_advice(job->arena, job->name));
     }
     return outcome;
 }
@@ -244,11 +256,24 @@ static int check_files_survive(const struct job *job, const struct assessment *b
                             "stops; accept that with --discard-files");
 }
 
+/* The replacement and the copies get the original's firewall, so it is verified under that too. */
+static int prepare(struct job *job, struct error *error)
+{
+    if (job_prepare_changes(job, error) < 0)
+        return -1;
+    job->baseline.firewall = firewall_of(&job->journal, job->original.id);
+    return firewall_renew(&job->journal, &job->original.engine, job->original.id, error);
+}
+
 enum outcome job_harden(struct job *job, struct error *error)
 {
     if (job_find_container(job, error) < 0 || obstacles_to_replacing(&job->original, error) < 0 ||
-        (!job->dry_run && job_prepare_changes(job, error) < 0))
+        (!job->dry_run && prepare(job, error) < 0))
         return OUTCOME_ERROR;
+    if (job->keeps_capabilities && json_is_true(json_at(job->original.inspect, "HostConfig.Privileged")))
+        return error_set(error, "a new container would not be privileged, so its capabilities must be fixed as well");
+    if (job->keeps_capabilities)
+        job->always_kept = plan_given_capabilities(&job->original);
     capability_set lacking = job->always_kept & ~plan_given_capabilities(&job->original);
     if (lacking)
         return error_set(error, "it does not have %s to keep",
@@ -258,19 +283,19 @@ enum outcome job_harden(struct job *job, struct error *error)
         job_say(job, "Warning: %s", *warning);
 
     struct assessment before;
-    struct plan plan;
+    struct plan *plan = &job->plan;
     if (job_choose_secrets(job, error) < 0 ||
         assess(job->arena, &job->original, job->egress, &before, error) < 0 ||
         check_files_survive(job, &before, error) < 0 || job_read_checklist(job, error) < 0 ||
-        job_plan_secrets(job, &before, error) < 0 || make_plan(job, &before, &plan, error) < 0)
+        job_plan_secrets(job, &before, error) < 0 || make_plan(job, &before, plan, error) < 0)
         return OUTCOME_ERROR;
     if (!job->dry_run) {
-        say_what_is_unproven(job);
-        return carry_out(job, &plan, &before, error);
+        job_say_what_is_unproven(job);
+        return carry_out(job, plan, &before, error);
     }
     job_say(job, "Score now: %.3g", before.score);
-    if (say_plan(job, &plan))
-        say_permanent_form(job, &plan);
+    if (say_plan(job, plan))
+        say_permanent_form(job, plan);
     job_say(job,
             "\nNothing was started or changed. A real run keeps the capabilities that prove to "
             "be needed.");

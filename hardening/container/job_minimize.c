@@ -121,7 +121,7 @@ int job_find_causes(struct job *job, struct plan *plan, struct causes *causes, s
     return 0;
 }
 
-void job_say_copies_fail(const struct job *job, struct regressions broken)
+void job_say_copies_fail(struct job *job, struct regressions broken)
 {
     job_say_broken(job, broken);
     job_say(

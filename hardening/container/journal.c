@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #define FORMAT_NAME "harden-undo"
-enum { FORMAT_VERSION = 1 };
+/* A record gets the second version only while it has a change in place. */
+enum { FIRST_VERSION = 1, IN_PLACE_VERSION = 2 };
 
 int journal_open(struct arena *arena, const char *name, struct journal *journal,
                  struct error *error)
@@ -44,6 +45,21 @@ void journal_close(struct journal *journal)
     close_fd(&journal->lock_fd);
 }
 
+static const struct wrapping *read_wrapping(struct arena *arena, const json_t *object)
+{
+    struct wrapping *wrapping = arena_alloc(arena, sizeof *wrapping);
+    *wrapping = (struct wrapping){
+        json_copy_strings(arena, object, "configs"), json_copy_text(arena, object, "launcher"),
+        json_is_true(json_at(object, "installs")), json_copy_text(arena, object, "user")};
+    return wrapping->launcher ? wrapping : NULL;
+}
+
+static json_t *wrapping_to_json(const struct wrapping *wrapping)
+{
+    return json_pack("{so ss sb ss*}", "configs", json_text_array(wrapping->configs), "launcher",
+                     wrapping->launcher, "installs", wrapping->installs, "user", wrapping->user);
+}
+
 static int read_change(struct arena *arena, const json_t *entry, struct change *change)
 {
     const struct {
@@ -64,10 +80,12 @@ static int read_change(struct arena *arena, const json_t *entry, struct change *
     change->restart_tries = json_integer_value(json_at(entry, "restart_tries"));
     change->stopped = json_is_true(json_at(entry, "stopped"));
     change->done = json_is_true(json_at(entry, "done"));
+    change->firewall = egress_order_from_json(arena, json_at(entry, "firewall"));
+    change->wrapping = read_wrapping(arena, json_at(entry, "wrapping"));
     bool whole =
         change->id && change->original && change->engine.name && change->engine.url &&
         container_name_is_valid(change->id) && container_name_is_valid(change->original) &&
-        (change->replacement ? container_name_is_valid(change->replacement) : !change->done);
+        (change->replacement ? container_name_is_valid(change->replacement) : !change->done || change->firewall || change->wrapping);
     return whole ? 0 : -1;
 }
 
@@ -81,10 +99,11 @@ int journal_load(struct journal *journal, struct error *error)
     json_auto_t *document = json_loadb(text.data, text.size, 0, &problem);
     if (!document)
         return error_set(error, "%s: line %d: not valid JSON", journal->path, problem.line);
+    json_int_t version = json_integer_value(json_at(document, "version"));
     if (!text_equal(json_text_at(document, "format"), FORMAT_NAME) ||
-        json_integer_value(json_at(document, "version")) != FORMAT_VERSION)
-        return error_set(error, "%s: not an undo record of version %d", journal->path,
-                         FORMAT_VERSION);
+        (version != FIRST_VERSION && version != IN_PLACE_VERSION))
+        return error_set(error, "%s: not an undo record of version %d or %d", journal->path,
+                         FIRST_VERSION, IN_PLACE_VERSION);
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (json_at(document, "changes"), index, entry) {
@@ -99,12 +118,12 @@ int journal_load(struct journal *journal, struct error *error)
 static json_t *change_to_json(const struct change *change)
 {
     const struct endpoint *engine = &change->engine;
-    return json_pack("{ss s{ss ss* ss ss*} ss ss* sI sb ss* sb ss*}", "id", change->id, "engine",
+    return json_pack("{ss s{ss ss* ss ss*} ss ss* sI sb ss* sb ss* so* so*}", "id", change->id, "engine",
                      "name", engine->name, "socket", engine->socket, "url", engine->url,
                      "certificates", engine->certificates, "original", change->original,
                      "restart_policy", change->restart_policy, "restart_tries",
                      (json_int_t)change->restart_tries, "stopped", change->stopped, "replacement",
-                     change->replacement, "done", change->done, "files", change->files);
+                     change->replacement, "done", change->done, "files", change->files, "firewall", change->firewall ? egress_order_to_json(change->firewall) : NULL, "wrapping", change->wrapping ? wrapping_to_json(change->wrapping) : NULL);
 }
 
 int journal_save(const struct journal *journal, struct error *error)
@@ -113,9 +132,13 @@ int journal_save(const struct journal *journal, struct error *error)
         return unlink(journal->path) < 0 && errno != ENOENT
                    ? error_errno(error, "%s", journal->path)
                    : 0;
+    int version = FIRST_VERSION;
+    FOR_EACH (change, journal->changes)
+        if (change->firewall || change->wrapping)
+            version = IN_PLACE_VERSION;
     json_t *changes = must_have(json_array());
     json_auto_t *document = must_have(json_pack("{ss si so}", "format", FORMAT_NAME, "version",
-                                                FORMAT_VERSION, "changes", changes));
+                                                version, "changes", changes));
     FOR_EACH (change, journal->changes)
         if (json_array_append_new(changes, change_to_json(change)) < 0)
             return error_set(error, "the engine's address is not valid UTF-8");
@@ -125,16 +148,21 @@ int journal_save(const struct journal *journal, struct error *error)
 
 int journal_begin(struct journal *journal, const struct container *original, struct error *error)
 {
+    return journal_add(journal, original, (struct change){0}, error);
+}
+
+int journal_add(struct journal *journal, const struct container *original, struct change change, struct error *error)
+{
     uint32_t random = 0;
     if (getrandom(&random, sizeof random, 0) < 0)
         return error_errno(error, "getrandom");
     json_t *restart = json_at(original->inspect, "HostConfig.RestartPolicy");
-    APPEND(journal->arena, journal->changes,
-           {.id = arena_printf(journal->arena, "%08x", random),
-            .engine = original->engine,
-            .original = original->id,
-            .restart_policy = arena_strdup(journal->arena, json_text_at(restart, "Name")),
-            .restart_tries = json_integer_value(json_at(restart, "MaximumRetryCount"))});
+    change.id = arena_printf(journal->arena, "%08x", random);
+    change.engine = original->engine;
+    change.original = original->id;
+    change.restart_policy = arena_strdup(journal->arena, json_text_at(restart, "Name"));
+    change.restart_tries = json_integer_value(json_at(restart, "MaximumRetryCount"));
+    APPEND(journal->arena, journal->changes, change);
     return journal_save(journal, error);
 }
 

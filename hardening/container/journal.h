@@ -3,6 +3,14 @@
 #pragma once
 
 #include "engine/container.h"
+#include "hardening/egress/ruleset.h"
+
+struct wrapping {
+    struct strings configs; /* paths in the container, as is `launcher` */
+    const char *launcher;
+    bool installs;    /* the launcher was not there */
+    const char *user; /* NULL for the container's own */
+};
 
 struct change {
     const char *id; /* random; part of the name of all that the change creates */
@@ -14,6 +22,10 @@ struct change {
     const char *replacement; /* an id, once it exists */
     bool done;
     const char *files; /* layer_digest() of the replacement by then */
+
+    /* With one of these the original is changed in place, and there is no replacement. */
+    const struct egress_order *firewall;
+    const struct wrapping *wrapping;
 };
 
 struct journal {
@@ -36,6 +48,10 @@ MUST_CHECK int journal_save(const struct journal *journal, struct error *error);
 /* Adds a change to `original`, and saves. */
 MUST_CHECK int journal_begin(struct journal *journal, const struct container *original,
                              struct error *error);
+
+/* The same for a change in place, of which `change` has the kind. */
+MUST_CHECK int journal_add(struct journal *journal, const struct container *original,
+                           struct change change, struct error *error);
 
 /* NULL if there is none. */
 struct change *journal_latest(const struct journal *journal);

@@ -2,9 +2,11 @@
 
 #include "formats/json_values.h"
 #include "hardening/container/definition.h"
+#include "hardening/container/firewall.h"
 #include "hardening/container/layer.h"
 #include "hardening/container/secret_files.h"
 #include "hardening/container/secrets.h"
+#include "hardening/container/wrapping.h"
 
 #include <errno.h>
 
@@ -146,7 +148,9 @@ static int revive(const struct journal *journal, const struct container *origina
         (restarts(change) &&
          set_restart_policy(original, change->restart_policy, change->restart_tries, error) < 0))
         return -1;
-    return container_act(original, "start", NULL, error);
+    if (container_act(original, "start", NULL, error) < 0)
+        return -1;
+    return firewall_renew(journal, &change->engine, original->id, error);
 }
 
 static int restore_original(struct journal *journal, struct strings *notes, struct error *error)
@@ -168,7 +172,7 @@ static int restore_original(struct journal *journal, struct strings *notes, stru
     return revive(journal, &original, error);
 }
 
-int swap_back(struct journal *journal, struct strings *notes, struct error *error)
+static int take_back_swap(struct journal *journal, struct strings *notes, struct error *error)
 {
     if ((journal_latest(journal)->stopped && restore_original(journal, notes, error) < 0) ||
         discard(journal, journal_container_name(journal, "hardened"), error) < 0 ||
@@ -178,7 +182,20 @@ int swap_back(struct journal *journal, struct strings *notes, struct error *erro
         discard_image(journal, "trial", error) < 0)
         return -1;
     /* The image stays for as long as any container needs it. */
-    if (discard_image(journal, "files", error) < 0 && error->code != EEXIST)
+    return discard_image(journal, "files", error) < 0 && error->code != EEXIST ? -1 : 0;
+}
+
+int swap_back(struct journal *journal, struct strings *notes, struct error *error)
+{
+    const struct change *change = journal_latest(journal);
+    int result = 0;
+    if (change->firewall)
+        result = firewall_take_back(journal, error);
+    else if (change->wrapping)
+        result = wrapping_take_back(journal, error);
+    else
+        result = take_back_swap(journal, notes, error);
+    if (result < 0)
         return -1;
     journal->changes.count--;
     return journal_save(journal, error);

@@ -4,6 +4,7 @@
 #include "formats/json_values.h"
 #include "hardening/container/health.h"
 #include "hardening/container/residents.h"
+#include "hardening/egress/enforce.h"
 
 #include <poll.h>
 
@@ -56,7 +57,7 @@ static void await_residents(struct arena *arena, const struct baseline *baseline
     }
 }
 
-static int run_checks(struct arena *arena, const struct baseline *baseline,
+int trial_check(struct arena *arena, const struct baseline *baseline,
                       const struct container *container, struct trial *trial, struct error *error)
 {
     int64_t start = monotonic_ms();
@@ -96,7 +97,9 @@ int trial_run(struct arena *arena, const struct baseline *baseline, struct conta
     if (container_inspect(arena, container->id, container, error) < 0)
         return -1;
     struct error checking;
-    int checked = run_checks(arena, baseline, container, trial, &checking);
+    int checked = baseline->firewall ? egress_enforce(container, baseline->firewall, &checking) : 0;
+    if (checked == 0)
+        checked = trial_check(arena, baseline, container, trial, &checking);
 
     /* If it has stopped, that is why everything else failed. */
     const char *failure = NULL;

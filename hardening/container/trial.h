@@ -1,6 +1,7 @@
 /* Whether a new container does all that the original did. */
 #pragma once
 
+#include "hardening/egress/ruleset.h"
 #include "hardening/verify/verify.h"
 
 /* What worked in the original. */
@@ -10,6 +11,7 @@ struct baseline {
     bool healthy;             /* it has a health check, and that passed */
     struct strings residents; /* hardening/container/residents.h */
     int64_t wait_ms;          /* for those */
+    const struct egress_order *firewall; /* that it worked under, or NULL */
 };
 
 struct trial {
@@ -18,6 +20,10 @@ struct trial {
     int64_t ready_ms; /* how long that took */
     struct regressions regressions;
 };
+
+/* The health check and the checklist, in a container that runs. */
+MUST_CHECK int trial_check(struct arena *arena, const struct baseline *baseline,
+                           const struct container *container, struct trial *trial, struct error *error);
 
 /* Starts `container`, runs the health check and the checklist, and sees that it is still up. An
  * error means that the question could not be put. */

@@ -3,6 +3,7 @@
 #include "formats/json_values.h"
 #include "scanner/egress/links.h"
 #include "scanner/egress/listeners.h"
+#include "scanner/egress/resolvers.h"
 
 #include <netinet/in.h>
 #include <stdlib.h>
@@ -79,6 +80,15 @@ bool address_is_in_category(struct address address, const char *category)
     return false;
 }
 
+struct endpoints_list built_in_endpoints(struct arena *arena, const char *category)
+{
+    struct endpoints_list list = {0};
+    FOR_EACH_IN_TABLE (built_in, built_ins)
+        if (text_equal(built_in->category, category))
+            APPEND(arena, list, parse_constant(built_in->endpoints));
+    return list;
+}
+
 static struct endpoints_list exclusions(const struct survey *survey, bool only_internet)
 {
     struct endpoints_list list = {0};
@@ -135,6 +145,24 @@ static int judge_category(struct survey *survey, const char *category,
         add(survey, category, *entry, sweep(survey->network, &goal));
     }
     return 0;
+}
+
+/* A container cannot do without its resolvers, which are at private addresses more often than not.
+ */
+static int judge_private(struct survey survey, struct error *error)
+{
+    struct endpoints_list allowed = {0};
+    struct strings resolvers = resolvers_of(survey.arena, survey.scan->inspect);
+    FOR_EACH (endpoints, survey.allowed)
+        APPEND(survey.arena, allowed, *endpoints);
+    FOR_EACH (resolver, resolvers) {
+        struct endpoints endpoints;
+        if (endpoints_parse(*resolver, &endpoints, error) < 0)
+            return -1;
+        APPEND(survey.arena, allowed, endpoints);
+    }
+    survey.allowed = allowed;
+    return judge_category(&survey, "private", &survey.scan->egress->private_ranges, error);
 }
 
 static struct witness try_service_at(struct survey *survey, const struct listener *listener,
@@ -287,7 +315,7 @@ int destinations_judge(const struct scan *scan, struct network *network,
         APPEND(scan->arena, survey.allowed, endpoints);
     }
     if (judge_category(&survey, "metadata", &settings->metadata, error) < 0 ||
-        judge_category(&survey, "private", &settings->private_ranges, error) < 0 ||
+        judge_private(survey, error) < 0 ||
         judge_category(&survey, "internet", &settings->internet, error) < 0)
         return -1;
     judge_host(&survey);

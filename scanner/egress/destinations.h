@@ -22,4 +22,6 @@ MUST_CHECK int destinations_judge(const struct scan *scan, struct network *netwo
 /* By the built-in lists: "metadata", "private" or "internet". */
 bool address_is_in_category(struct address address, const char *category);
 
+struct endpoints_list built_in_endpoints(struct arena *arena, const char *category);
+
 const char *protocol_name(int protocol);
