@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-static const char usage[] =
+static const char help[] =
     "Usage: harden egress NAME [OPTION]...\n"
     "Close cloud metadata, private ranges, its neighbours and the host to a running container.\n"
     "An ENTRY is ADDRESS[/PREFIX][:PORT], such as 192.0.2.7:443 or [2001:db8::/32]:443.\n\n"
@@ -81,7 +81,7 @@ int harden_egress(struct arena *arena, char **arguments, struct error *error)
     if (parse(arguments, &job, &choices, error) < 0)
         return -1;
     if (choices.help) {
-        fputs(usage, stdout);
+        fputs(help, stdout);
         return HARDEN_DONE;
     }
     if (choices.watch)

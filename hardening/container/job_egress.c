@@ -41,9 +41,9 @@ static void say_what_is_open(const struct job *job, const struct egress_rules *r
             "machine.\nOpen: loopback, replies%s",
             job->name, job->firewall.allowed.count > 0 ? "" : ", the internet");
     FOR_EACH (rule, *rules) {
-        unsigned port = egress_rule_port(rule);
+        unsigned port = rule->port;
         if (rule->open)
-            job_say(job, "  %s%s (%s)", egress_rule_network(job->arena, rule),
+            job_say(job, "  %s%s (%s)", rule->network,
                     port ? arena_printf(job->arena, " port %u", port) : "", rule->why);
     }
 }

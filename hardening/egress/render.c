@@ -9,10 +9,10 @@ static const char *const protocols[] = {"tcp", "udp"};
 
 static void add_nft_rule(struct arena *arena, struct buffer *text, const struct egress_rule *rule)
 {
-    unsigned port = egress_rule_port(rule);
+    unsigned port = rule->port;
     for (size_t i = 0; i < (port ? COUNT_OF(protocols) : 1); i++)
         buffer_printf(text, "        %s daddr %s%s %s comment \"%s\"\n",
-                      rule->to.family == AF_INET ? "ip" : "ip6", egress_rule_network(arena, rule),
+                      rule->family == AF_INET ? "ip" : "ip6", rule->network,
                       port ? arena_printf(arena, " %s dport %u", protocols[i], port) : "",
                       rule->open ? "accept" : "goto refuse", rule->why);
 }
@@ -45,8 +45,8 @@ static void add_iptables_rule(struct arena *arena, struct buffer *text,
                               const struct egress_rule *rule)
 {
     const char *start =
-        arena_printf(arena, "-A " EGRESS_CHAIN " -d %s", egress_rule_network(arena, rule));
-    unsigned port = egress_rule_port(rule);
+        arena_printf(arena, "-A " EGRESS_CHAIN " -d %s", rule->network);
+    unsigned port = rule->port;
     const char *ports = port ? arena_printf(arena, " --dport %u", port) : "";
     if (port || !rule->open)
         buffer_printf(text, "%s -p tcp%s -j %s\n", start, ports,
@@ -74,7 +74,7 @@ const char *egress_as_iptables(struct arena *arena, const struct egress_rules *r
             buffer_printf(&text, "-A " EGRESS_CHAIN " -p ipv6-icmp --icmpv6-type %s -j RETURN\n",
                           *type);
     FOR_EACH (rule, *rules)
-        if (rule->to.family == family)
+        if (rule->family == family)
             add_iptables_rule(arena, &text, rule);
     return arena_printf(arena, "%sCOMMIT\n", text.data);
 }

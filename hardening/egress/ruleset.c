@@ -33,20 +33,49 @@ const struct egress_order *egress_order_from_json(struct arena *arena, const jso
                                                                                           : NULL;
 }
 
-static void add_network(struct arena *arena, struct egress_rules *rules, int family,
+struct draft {
+struct endpoints to;
+bool open;
+const char *why;
+};
+
+struct drafts {
+struct draft *items;
+size_t count;
+};
+
+static const char *network_of(struct arena *arena, const struct draft *rule)
+{
+    const char *first =
+        address_format(arena, (struct address){rule->to.family, rule->to.addresses.first}, 0);
+    uint128 hosts = rule->to.addresses.last - rule->to.addresses.first;
+    if (hosts == 0)
+        return first;
+    size_t length = 8 * address_size(rule->to.family);
+    for (; hosts != 0; hosts >>= 1)
+        length--;
+    return arena_printf(arena, "%s/%zu", first, length);
+}
+
+static unsigned port_of(const struct draft *rule)
+{
+    return rule->to.ports.first == rule->to.ports.last ? (unsigned)rule->to.ports.first : 0;
+}
+
+static void add_network(struct arena *arena, struct drafts *rules, int family,
                         struct interval addresses, const char *why)
 {
     APPEND(arena, *rules, {{family, addresses, ALL_PORTS}, false, why});
 }
 
-static void add_built_in(struct arena *arena, struct egress_rules *rules, const char *category)
+static void add_built_in(struct arena *arena, struct drafts *rules, const char *category)
 {
     struct endpoints_list list = built_in_endpoints(arena, category);
     FOR_EACH (endpoints, list)
         add_network(arena, rules, endpoints->family, endpoints->addresses, category);
 }
 
-static int add_host(struct arena *arena, struct egress_rules *rules, struct error *error)
+static int add_host(struct arena *arena, struct drafts *rules, struct error *error)
 {
     struct ifaddrs *all = NULL;
     if (getifaddrs(&all) < 0)
@@ -66,7 +95,7 @@ static int add_host(struct arena *arena, struct egress_rules *rules, struct erro
     return 0;
 }
 
-static void add_subnet(struct arena *arena, struct egress_rules *rules, const char *address,
+static void add_subnet(struct arena *arena, struct drafts *rules, const char *address,
                        const json_t *prefix)
 {
     struct endpoints own;
@@ -80,7 +109,7 @@ static void add_subnet(struct arena *arena, struct egress_rules *rules, const ch
                 "neighbours");
 }
 
-static void add_neighbours(struct arena *arena, struct egress_rules *rules, const json_t *inspect)
+static void add_neighbours(struct arena *arena, struct drafts *rules, const json_t *inspect)
 {
     const char *name = NULL;
     json_t *network = NULL;
@@ -99,25 +128,25 @@ static void add_neighbours(struct arena *arena, struct egress_rules *rules, cons
 /* Of two rules for one network, that for a single port is the narrower; then the open one wins. */
 static int compare_rules(const void *left, const void *right)
 {
-    const struct egress_rule *a = left;
-    const struct egress_rule *b = right;
+    const struct draft *a = left;
+    const struct draft *b = right;
     RETURN_IF_UNEQUAL(a->to.family, b->to.family);
     RETURN_IF_UNEQUAL(a->to.addresses.last - a->to.addresses.first,
                       b->to.addresses.last - b->to.addresses.first);
     RETURN_IF_UNEQUAL(a->to.addresses.first, b->to.addresses.first);
-    RETURN_IF_UNEQUAL(egress_rule_port(b), egress_rule_port(a));
+    RETURN_IF_UNEQUAL(port_of(b), port_of(a));
     RETURN_IF_UNEQUAL(b->open, a->open);
     return 0;
 }
 
-static void sort_and_thin(struct egress_rules *rules)
+static struct egress_rules finish(struct arena *arena, struct drafts drafts)
 {
-    qsort(rules->items, rules->count, sizeof *rules->items, compare_rules);
-    size_t kept = 0;
-    FOR_EACH (rule, *rules)
-        if (kept == 0 || compare_rules(&rules->items[kept - 1], rule) != 0)
-            rules->items[kept++] = *rule;
-    rules->count = kept;
+    struct egress_rules rules = {0};
+    qsort(drafts.items, drafts.count, sizeof *drafts.items, compare_rules);
+    FOR_EACH (draft, drafts)
+        if (draft == drafts.items || compare_rules(draft - 1, draft) != 0)
+            APPEND(arena, rules, {draft->to.family, network_of(arena, draft), port_of(draft), draft->open, draft->why});
+    return rules;
 }
 
 int egress_rules_make(struct arena *arena, const struct egress_order *order, const json_t *inspect,
@@ -136,7 +165,7 @@ int egress_rules_make(struct arena *arena, const struct egress_order *order, con
         {text_split(arena, span_of(local_ranges), " "), false, "the local link"},
         {text_split(arena, span_of(the_rest), " "), false, "not allowed"},
     };
-    *rules = (struct egress_rules){0};
+    struct drafts drafts = {0};
     FOR_EACH_IN_TABLE (list, lists)
         FOR_EACH (entry, list->entries) {
             struct endpoints to;
@@ -144,31 +173,14 @@ int egress_rules_make(struct arena *arena, const struct egress_order *order, con
                 return error_wrap(error, "'%.64s'", *entry);
             if (list->entries.count > MOST_ENTRIES)
                 return error_set(error, "a list has more than %d entries", MOST_ENTRIES);
-            APPEND(arena, *rules, {to, list->open, list->why});
+            APPEND(arena, drafts, {to, list->open, list->why});
         }
-    add_built_in(arena, rules, "metadata");
-    add_built_in(arena, rules, "private");
-    add_neighbours(arena, rules, inspect);
-    if (add_host(arena, rules, error) < 0)
+    add_built_in(arena, &drafts, "metadata");
+    add_built_in(arena, &drafts, "private");
+    add_neighbours(arena, &drafts, inspect);
+    if (add_host(arena, &drafts, error) < 0)
         return -1;
-    sort_and_thin(rules);
+    *rules = finish(arena, drafts);
     return 0;
 }
 
-const char *egress_rule_network(struct arena *arena, const struct egress_rule *rule)
-{
-    const char *first =
-        address_format(arena, (struct address){rule->to.family, rule->to.addresses.first}, 0);
-    uint128 hosts = rule->to.addresses.last - rule->to.addresses.first;
-    if (hosts == 0)
-        return first;
-    size_t length = 8 * address_size(rule->to.family);
-    for (; hosts != 0; hosts >>= 1)
-        length--;
-    return arena_printf(arena, "%s/%zu", first, length);
-}
-
-unsigned egress_rule_port(const struct egress_rule *rule)
-{
-    return rule->to.ports.first == rule->to.ports.last ? (unsigned)rule->to.ports.first : 0;
-}

@@ -2,9 +2,11 @@
  * container is now, and those as nft and iptables-restore read them. */
 #pragma once
 
-#include "base/address.h"
+#include "base/error.h"
+#include "base/text.h"
 
 #include <jansson.h>
+#include <sys/socket.h>
 
 #define EGRESS_TABLE "mcpaudit_egress"
 #define EGRESS_CHAIN "MCPAUDIT-EGRESS"
@@ -23,7 +25,9 @@ json_t *egress_order_to_json(const struct egress_order *order);
 const struct egress_order *egress_order_from_json(struct arena *arena, const json_t *object);
 
 struct egress_rule {
-    struct endpoints to;
+    int family;
+    const char *network; /* "192.0.2.0/24" */
+    unsigned port; /* 0 for all ports and protocols */
     bool open;
     const char *why;
 };
@@ -45,9 +49,3 @@ const char *egress_as_nftables(struct arena *arena, const struct egress_rules *r
 /* The same for one family. `hooked` says whether OUTPUT jumps to the chain already. */
 const char *egress_as_iptables(struct arena *arena, const struct egress_rules *rules, int family,
                                bool hooked);
-
-/* "192.0.2.0/24" */
-const char *egress_rule_network(struct arena *arena, const struct egress_rule *rule);
-
-/* 0 for all ports and protocols. */
-unsigned egress_rule_port(const struct egress_rule *rule);

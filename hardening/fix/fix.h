@@ -18,6 +18,7 @@ struct fix_request {
     bool all, dry_run, verify;
     const char *tag, *policy; /* NULL unless given */
     const char *target;       /* as the user named it: "image:agent"; NULL for files */
+    const struct egress_settings *egress;
     struct fix_remarks *remarks;
 };
 

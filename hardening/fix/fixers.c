@@ -15,13 +15,11 @@ static const struct {
     const char *targets;
     fix_action *action;
 } actions[] = {
-    {"pid:*", NULL},
-
     {"image:*", fix_image},
 
     {"self", fix_self},
 
-    {"*", NULL},
+    {"*", fix_running},
 };
 
 const struct fixer *fixer_for_kind(const char *kind)

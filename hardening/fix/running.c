@@ -232,9 +232,6 @@ int fix_running(struct arena *arena, const struct fix_request *request, struct r
                 struct error *error)
 {
     const char *name = request->target;
-    if (text_starts_with(name, "pid:"))
-        return error_set(error, "a process has no engine that could make it anew or take a change "
-                                "back; name its container, or the file that starts it");
     if (text_starts_with(name, "container:"))
         name += strlen("container:");
     CLEANUP(container_close) struct container container = {0};
