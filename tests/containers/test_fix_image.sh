@@ -47,7 +47,7 @@ expect_no_way_to_root() {
 
 # expect_derivative ENGINE
 expect_derivative() {
-    local original derived
+    local original
     original=$(id_of agent "$1")
     fix --fix=all image:agent
     expect_text said 'cannot be removed by a new layer'
@@ -59,10 +59,6 @@ expect_derivative() {
         $(grep NoNewPrivs /proc/self/status)' |
         "$1" run -i --rm --network none agent:hardened 2>/dev/null)" \
         'entrypoint 1000 <> 1000 600 NoNewPrivs: 1'
-
-    derived=$(id_of agent:hardened "$1")
-    fix --fix=all image:agent
-    expect_equal "$(id_of agent:hardened "$1")" "$derived"
     expect_equal "$("$1" ps -aq)$("$1" images | grep mcpaudit-)" ""
 }
 
@@ -118,14 +114,24 @@ test_a_root_image_loses_its_file_capabilities_and_one_with_no_shell_gets_a_user(
     expect_equal "$(docker run --rm --network none bare:1-hardened 2>/dev/null)" 1000
 }
 
-test_no_tag_of_another_image_is_moved() {
+test_no_tag_of_the_original_is_moved() {
     docker tag agent alias
     capture mcpaudit --fix image:agent --tag alias
     expect_status 2
     expect_text errors 'alias:latest names the original'
+}
 
-    # It inherits the derivative's labels.
+test_only_a_derivative_that_is_out_of_date_is_replaced() {
+    slow
+    local first
     fix --fix image:agent --tag mine
+    first=$(id_of mine docker)
+    fix --fix image:agent --tag mine
+    expect_equal "$(id_of mine docker)" "$first"
+    fix --fix=all image:agent --tag mine
+    [ "$(id_of mine docker)" != "$first" ] || fail "the derivative was not replaced"
+
+    # This one inherits the derivative's labels.
     printf '%s\n' 'FROM mine' 'ENV MINE=1' | docker build -q -t mine - >/dev/null
     capture mcpaudit --fix image:agent --tag mine
     expect_status 2
