@@ -64,7 +64,8 @@ static void examine_sudo(struct chart *chart, struct repair *repair)
     if (!lacks_step(chart, repair, SUDO_STEP_MARK))
         return;
     repair->summary = "Close sudo to all but root";
-    bool wanted = repair->failing || survey_find(&chart->survey, "RUN COPY CMD ENTRYPOINT", "sudo") ||
+    bool wanted = repair->failing ||
+                  survey_find(&chart->survey, "RUN COPY CMD ENTRYPOINT", "sudo") ||
                   strstr(chart->survey.base, "devcontainer");
     repair->risk = wanted ? "Whatever calls sudo in the container fails" : risk_of_step(chart);
 }
@@ -126,12 +127,14 @@ static void examine_sandbox(struct chart *chart, struct repair *repair)
     else if (is_another_file(launcher_copy(chart), chart->options->launcher))
         repair->obstacle = arena_printf(chart->arena, "%s is there, and is not this machine's",
                                         launcher_copy(chart));
-    if (repair->obstacle)
+    if (repair->obstacle) {
+        repair->summary = "Make harden-run the entrypoint";
         return;
+    }
     bool shell = survey->has_shell != NO;
-    repair->summary = arena_printf(chart->arena, "Install harden-run%s%s",
-                                   why_not ? "" : " as the entrypoint",
-                                   shell ? ", with bubblewrap" : "");
+    repair->summary =
+        arena_printf(chart->arena, "Install harden-run%s%s", why_not ? "" : " as the entrypoint",
+                     shell ? ", with bubblewrap" : "");
     repair->risk = why_not ? "The build needs root, and bubblewrap or a way to fetch it"
                            : "The command loses every capability and cannot gain privileges, so "
                              "gosu, su and sudo fail; the build may have to fetch bubblewrap";
@@ -155,23 +158,25 @@ static const char *advise_on_secrets(const struct chart *chart)
         const char *path = shell_word(arena, secret_path(chart, secret));
         if (secret->for_build)
             buffer_printf(&text, "Build with --secret id=%s,src=%s. ", secret->id, path);
-        if (secret->for_container)
+        if (secret->variable)
             buffer_printf(&text, "Start it as %s=\"$(cat %s)\" docker run -e %s. ",
                           secret->variable, path, secret->variable);
-        if (!secret->for_build && !secret->for_container)
+        if (!secret->for_build && !secret->variable)
             buffer_printf(&text, "%s is kept in %s. ", secret->id, path);
     }
     FOR_EACH (file, chart->baked.env_files)
         buffer_printf(&text, "Start it with --env-file %s. ", *file);
     FOR_EACH (reason, chart->baked.left)
         buffer_printf(&text, "One is left, since %s. ", *reason);
-    return arena_printf(arena, "%sRotate each value: git's history and earlier images still have it",
+    return arena_printf(arena,
+                        "%sRotate each value: git's history and earlier images still have it",
                         buffer_text(&text));
 }
 
 static void examine_secrets(struct chart *chart, struct repair *repair)
 {
     const struct baked *baked = &chart->baked;
+    repair->summary = repair->failing ? "Keep credentials out of the image" : NULL;
     struct strings names = {0};
     FOR_EACH (secret, baked->secrets)
         APPEND(chart->arena, names, secret->id);
@@ -222,7 +227,8 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     if (chart->survey.is_windows)
         return error_set(error, "line %zu: only images for Linux can be fixed",
                          chart->survey.stage_line);
-    chart->baked = baked_find(arena, &chart->survey, &chart->context);
+    chart->baked =
+        baked_find(arena, &chart->survey, &chart->context, patient->options->secrets_folder);
     FOR_EACH (repair, patient->repairs)
         FOR_EACH_IN_TABLE (examiner, examiners)
             if (text_equal(repair->remedy, examiner->remedy))
@@ -317,7 +323,8 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
             APPEND(arena, ignored, *file);
     }
     if (chosen(patient, "sandbox") && chart->needs_launcher) {
-        APPEND(arena, *edits, {EDIT_COPY, launcher_copy(chart), .source = chart->options->launcher});
+        APPEND(arena, *edits,
+               {EDIT_COPY, launcher_copy(chart), .source = chart->options->launcher});
         if (context_ignores(arena, &chart->context, LAUNCHER_NAME))
             APPEND(arena, ignored, "!" LAUNCHER_NAME);
     }
