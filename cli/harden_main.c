@@ -30,7 +30,7 @@ static const struct {
     {"verify", harden_verify}, {"container", harden_container}, {"minimize", harden_minimize},
     {"undo", harden_undo},     {"wrap", harden_wrap},           {"unwrap", harden_unwrap},
     {"learn", harden_learn},   {"doctor", harden_doctor},       {"proxy", harden_proxy},
-{"egress", harden_egress},
+    {"egress", harden_egress},
 };
 
 static int dispatch(struct arena *arena, char **arguments, struct error *error)

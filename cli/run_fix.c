@@ -24,7 +24,7 @@ static struct fix_job job_for(struct run *run)
                     .verify = options->verify,
                     .tag = options->tag,
                     .policy = options->policy,
-.egress = &run->settings.egress,
+                    .egress = &run->settings.egress,
                     .target = options->fix && !target_is_path(first) ? first : NULL},
         .named = options->targets};
     FOR_EACH (audit, run->report.audits)

@@ -76,7 +76,8 @@ static int make_plan(struct job *job, const struct assessment *before, struct pl
                           .no_new_privs = !job->allow_new_privileges,
                           .secrets = job->secrets};
     if (!job->keeps_limits)
-    plan_limits(plan, before->unlimited, usage, count_with(job->baseline.report, "servers", "ok"));
+        plan_limits(plan, before->unlimited, usage,
+                    count_with(job->baseline.report, "servers", "ok"));
     return plan_root(job, plan, error);
 }
 
@@ -241,7 +242,8 @@ static enum outcome carry_out(struct job *job, struct plan *plan, const struct a
         job_say_secrets_moved(job, plan->secrets);
         say_permanent_form(job, plan);
         if (job->baseline.firewall)
-            job_say(job, "Its egress rules were carried over. %s", firewall_advice(job->arena, job->name));
+            job_say(job, "Its egress rules were carried over. %s",
+                    firewall_advice(job->arena, job->name));
     }
     return outcome;
 }
@@ -270,8 +272,11 @@ enum outcome job_harden(struct job *job, struct error *error)
     if (job_find_container(job, error) < 0 || obstacles_to_replacing(&job->original, error) < 0 ||
         (!job->dry_run && prepare(job, error) < 0))
         return OUTCOME_ERROR;
-    if (job->keeps_capabilities && json_is_true(json_at(job->original.inspect, "HostConfig.Privileged")))
-        return error_set(error, "a new container would not be privileged, so its capabilities must be fixed as well");
+    if (job->keeps_capabilities &&
+        json_is_true(json_at(job->original.inspect, "HostConfig.Privileged")))
+        return error_set(
+            error,
+            "a new container would not be privileged, so its capabilities must be fixed as well");
     if (job->keeps_capabilities)
         job->always_kept = plan_given_capabilities(&job->original);
     capability_set lacking = job->always_kept & ~plan_given_capabilities(&job->original);

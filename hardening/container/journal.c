@@ -82,10 +82,10 @@ static int read_change(struct arena *arena, const json_t *entry, struct change *
     change->done = json_is_true(json_at(entry, "done"));
     change->firewall = egress_order_from_json(arena, json_at(entry, "firewall"));
     change->wrapping = read_wrapping(arena, json_at(entry, "wrapping"));
-    bool whole =
-        change->id && change->original && change->engine.name && change->engine.url &&
-        container_name_is_valid(change->id) && container_name_is_valid(change->original) &&
-        (change->replacement ? container_name_is_valid(change->replacement) : !change->done || change->firewall || change->wrapping);
+    bool whole = change->id && change->original && change->engine.name && change->engine.url &&
+                 container_name_is_valid(change->id) && container_name_is_valid(change->original) &&
+                 (change->replacement ? container_name_is_valid(change->replacement)
+                                      : !change->done || change->firewall || change->wrapping);
     return whole ? 0 : -1;
 }
 
@@ -118,12 +118,14 @@ int journal_load(struct journal *journal, struct error *error)
 static json_t *change_to_json(const struct change *change)
 {
     const struct endpoint *engine = &change->engine;
-    return json_pack("{ss s{ss ss* ss ss*} ss ss* sI sb ss* sb ss* so* so*}", "id", change->id, "engine",
-                     "name", engine->name, "socket", engine->socket, "url", engine->url,
+    return json_pack("{ss s{ss ss* ss ss*} ss ss* sI sb ss* sb ss* so* so*}", "id", change->id,
+                     "engine", "name", engine->name, "socket", engine->socket, "url", engine->url,
                      "certificates", engine->certificates, "original", change->original,
                      "restart_policy", change->restart_policy, "restart_tries",
                      (json_int_t)change->restart_tries, "stopped", change->stopped, "replacement",
-                     change->replacement, "done", change->done, "files", change->files, "firewall", change->firewall ? egress_order_to_json(change->firewall) : NULL, "wrapping", change->wrapping ? wrapping_to_json(change->wrapping) : NULL);
+                     change->replacement, "done", change->done, "files", change->files, "firewall",
+                     change->firewall ? egress_order_to_json(change->firewall) : NULL, "wrapping",
+                     change->wrapping ? wrapping_to_json(change->wrapping) : NULL);
 }
 
 int journal_save(const struct journal *journal, struct error *error)
@@ -137,8 +139,8 @@ int journal_save(const struct journal *journal, struct error *error)
         if (change->firewall || change->wrapping)
             version = IN_PLACE_VERSION;
     json_t *changes = must_have(json_array());
-    json_auto_t *document = must_have(json_pack("{ss si so}", "format", FORMAT_NAME, "version",
-                                                version, "changes", changes));
+    json_auto_t *document = must_have(
+        json_pack("{ss si so}", "format", FORMAT_NAME, "version", version, "changes", changes));
     FOR_EACH (change, journal->changes)
         if (json_array_append_new(changes, change_to_json(change)) < 0)
             return error_set(error, "the engine's address is not valid UTF-8");
@@ -151,7 +153,8 @@ int journal_begin(struct journal *journal, const struct container *original, str
     return journal_add(journal, original, (struct change){0}, error);
 }
 
-int journal_add(struct journal *journal, const struct container *original, struct change change, struct error *error)
+int journal_add(struct journal *journal, const struct container *original, struct change change,
+                struct error *error)
 {
     uint32_t random = 0;
     if (getrandom(&random, sizeof random, 0) < 0)

@@ -58,7 +58,7 @@ static void await_residents(struct arena *arena, const struct baseline *baseline
 }
 
 int trial_check(struct arena *arena, const struct baseline *baseline,
-                      const struct container *container, struct trial *trial, struct error *error)
+                const struct container *container, struct trial *trial, struct error *error)
 {
     int64_t start = monotonic_ms();
     const char *failure = NULL;

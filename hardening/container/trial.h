@@ -8,9 +8,9 @@
 struct baseline {
     const struct checklist *checklist;
     json_t *report;
-    bool healthy;             /* it has a health check, and that passed */
-    struct strings residents; /* hardening/container/residents.h */
-    int64_t wait_ms;          /* for those */
+    bool healthy;                        /* it has a health check, and that passed */
+    struct strings residents;            /* hardening/container/residents.h */
+    int64_t wait_ms;                     /* for those */
     const struct egress_order *firewall; /* that it worked under, or NULL */
 };
 
@@ -23,7 +23,8 @@ struct trial {
 
 /* The health check and the checklist, in a container that runs. */
 MUST_CHECK int trial_check(struct arena *arena, const struct baseline *baseline,
-                           const struct container *container, struct trial *trial, struct error *error);
+                           const struct container *container, struct trial *trial,
+                           struct error *error);
 
 /* Starts `container`, runs the health check and the checklist, and sees that it is still up. An
  * error means that the question could not be put. */

@@ -29,7 +29,8 @@ static const char can_replace[] = "[ ! -L \"$1\" ] && [ -O \"$1\" ] && [ -w \"${
 static int run_script(struct arena *arena, const struct container *container, const char *user,
                       const char *script, const char *path, struct span input, struct error *error)
 {
-    const char *command[] = {"sh", "-c", script, "sh", path, arena_printf(arena, "%zu", input.size)};
+    const char *command[] = {"sh", "-c", script,
+                             "sh", path, arena_printf(arena, "%zu", input.size)};
     struct exec_spec spec = {.command = {command, COUNT_OF(command)}, .takes_input = true};
     struct job job =
         job_grace(&(struct job){.arena = arena, .container = container, .user = user}, TIMEOUT_MS);
@@ -117,7 +118,7 @@ int wrapping_plan(struct arena *arena, const struct container *container, const 
     if (choose_launcher(arena, container, wrapping, error) < 0)
         return -1;
     FOR_EACH (path, configs) {
-        struct span text;
+        struct span text = {0};
         struct error why;
         int result = rewrite_config(arena, &place, *path, wrapping->launcher, &text, &why);
         if (result == 0 && text.size > 0 && !holds(arena, &place, can_replace, *path))
@@ -135,7 +136,7 @@ static int rewrite_all(struct arena *arena, const struct container *container,
 {
     struct place place = place_of(arena, container, wrapping->user);
     FOR_EACH (path, wrapping->configs) {
-        struct span text;
+        struct span text = {0};
         if (!launcher && holds(arena, &place, "[ ! -e \"$1\" ]", *path))
             continue;
         if (rewrite_config(arena, &place, *path, launcher, &text, error) < 0 ||

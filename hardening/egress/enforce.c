@@ -83,8 +83,8 @@ int egress_check_possible(const struct container *container, struct error *error
         network < 0 ? NULL : engine_get(&container->engine, "/containers/json?all=1", error);
     if (!list)
         return -1;
-    const char *joined = arena_printf(&arena, "container:%s container:%s", container->id,
-                                      container->name);
+    const char *joined =
+        arena_printf(&arena, "container:%s container:%s", container->id, container->name);
     size_t index = 0;
     json_t *other = NULL;
     json_array_foreach (list, index, other)

@@ -44,8 +44,7 @@ const char *egress_as_nftables(struct arena *arena, const struct egress_rules *r
 static void add_iptables_rule(struct arena *arena, struct buffer *text,
                               const struct egress_rule *rule)
 {
-    const char *start =
-        arena_printf(arena, "-A " EGRESS_CHAIN " -d %s", rule->network);
+    const char *start = arena_printf(arena, "-A " EGRESS_CHAIN " -d %s", rule->network);
     unsigned port = rule->port;
     const char *ports = port ? arena_printf(arena, " --dport %u", port) : "";
     if (port || !rule->open)

@@ -15,33 +15,31 @@ static const char local_ranges[] = "169.254.0.0/16 224.0.0.0/4 255.255.255.255 f
 
 json_t *egress_order_to_json(const struct egress_order *order)
 {
-    return must_have(json_pack("{ss so so so}", "backend", order->backend, "closed",
-                               json_text_array(order->closed), "excepted",
-                               json_text_array(order->excepted), "allowed",
-                               json_text_array(order->allowed)));
+    return must_have(json_pack(
+        "{ss so so so}", "backend", order->backend, "closed", json_text_array(order->closed),
+        "excepted", json_text_array(order->excepted), "allowed", json_text_array(order->allowed)));
 }
 
 const struct egress_order *egress_order_from_json(struct arena *arena, const json_t *object)
 {
     struct egress_order *order = arena_alloc(arena, sizeof *order);
-    *order = (struct egress_order){json_copy_text(arena, object, "backend"),
-                                   json_copy_strings(arena, object, "closed"),
-                                   json_copy_strings(arena, object, "excepted"),
-                                   json_copy_strings(arena, object, "allowed")};
+    *order = (struct egress_order){
+        json_copy_text(arena, object, "backend"), json_copy_strings(arena, object, "closed"),
+        json_copy_strings(arena, object, "excepted"), json_copy_strings(arena, object, "allowed")};
     json_auto_t *again = order->backend ? egress_order_to_json(order) : NULL;
     return json_equal(again, object) && text_matches(order->backend, "nftables iptables") ? order
                                                                                           : NULL;
 }
 
 struct draft {
-struct endpoints to;
-bool open;
-const char *why;
+    struct endpoints to;
+    bool open;
+    const char *why;
 };
 
 struct drafts {
-struct draft *items;
-size_t count;
+    struct draft *items;
+    size_t count;
 };
 
 static const char *network_of(struct arena *arena, const struct draft *rule)
@@ -145,7 +143,9 @@ static struct egress_rules finish(struct arena *arena, struct drafts drafts)
     qsort(drafts.items, drafts.count, sizeof *drafts.items, compare_rules);
     FOR_EACH (draft, drafts)
         if (draft == drafts.items || compare_rules(draft - 1, draft) != 0)
-            APPEND(arena, rules, {draft->to.family, network_of(arena, draft), port_of(draft), draft->open, draft->why});
+            APPEND(arena, rules,
+                   {draft->to.family, network_of(arena, draft), port_of(draft), draft->open,
+                    draft->why});
     return rules;
 }
 
@@ -183,4 +183,3 @@ int egress_rules_make(struct arena *arena, const struct egress_order *order, con
     *rules = finish(arena, drafts);
     return 0;
 }
-

@@ -27,7 +27,7 @@ const struct egress_order *egress_order_from_json(struct arena *arena, const jso
 struct egress_rule {
     int family;
     const char *network; /* "192.0.2.0/24" */
-    unsigned port; /* 0 for all ports and protocols */
+    unsigned port;       /* 0 for all ports and protocols */
     bool open;
     const char *why;
 };

@@ -33,7 +33,8 @@ typedef int fix_action(struct arena *arena, const struct fix_request *request,
 fix_action fix_image, fix_self, fix_running;
 
 /* For --verify: tries the chosen repairs on copies. Sets `verified` on each that passes; on each
- * that a check refuses, clears `chosen` and sets `refused_by`. After an error nothing is written. */
+ * that a check refuses, clears `chosen` and sets `refused_by`. After an error nothing is written.
+ */
 MUST_CHECK int trial_choose(struct arena *arena, const struct fix_request *request,
                             struct patients patients, struct error *error);
 
