@@ -19,21 +19,21 @@ struct job {
     const struct egress_settings *egress; /* for the score */
     capability_set always_kept;
     int64_t wait_ms; /* for a new container to run what the original ran; 0 not to look */
-    bool dry_run, writable_root, allow_new_privileges, discard_files;
-    struct strings secret_names; /* of the variables to move */
-    bool all_secrets;
+    struct strings secret_names;   /* of the variables to move */
     void (*say)(const char *text); /* escaped lines, with no final line break */
     struct strings *transcript;    /* takes those lines instead, unless it is NULL */
-    bool keeps_capabilities, keeps_limits;
     struct egress_order firewall;
-    bool keeps_firewall;  /* one that is recorded goes before that order */
     const char *launcher; /* this machine's harden-run */
+    bool dry_run, writable_root, allow_new_privileges, discard_files;
+    bool all_secrets;
+    bool keeps_capabilities, keeps_limits;
+    bool keeps_firewall; /* one that is recorded goes before `firewall` */
 
     /* How it ended. */
     bool changed;
+    bool needs_secrets; /* it broke for want of a moved one */
     struct plan plan;
     struct regressions broken; /* by the last try that failed */
-    bool needs_secrets;        /* which was for want of a moved one */
 
     struct container original;
     struct journal journal;

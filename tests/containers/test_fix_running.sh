@@ -117,6 +117,7 @@ test_what_cannot_be_done_is_refused() {
 }
 
 test_the_unit_puts_the_rules_back_after_a_restart() {
+    slow
     settings
     start_agent --network user --dns 198.51.100.53
     hardens 0 egress agent
@@ -160,7 +161,7 @@ test_fix_all_takes_every_step_and_undo_each_one() {
     expect_as_before
 
     capture mcpaudit --fix=all agent
-    cat report errors
+    expect_status 0
     expect_text report "systemctl enable"
     audit agent
     verdicts pass pass fail
