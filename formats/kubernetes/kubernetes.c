@@ -124,6 +124,8 @@ static int read_pod(struct manifest *manifest, struct object *object, const stru
     }
     if (!object->metadata && object_read_metadata(manifest->arena, object, error) < 0)
         return -1;
+    APPEND(manifest->arena, *manifest->sites,
+           {object->node, spec, object->label, manifest->reading->workloads.count});
     return pod_read(manifest, object, yaml_member(parent, "metadata"), spec, error);
 }
 
@@ -180,12 +182,11 @@ static int read_pods(struct manifest *manifest, struct object *object, struct er
     return search_custom(manifest, object, object->node, error);
 }
 
-int kubernetes_read(struct reading *reading, struct error *error)
+int kubernetes_read_documents(struct reading *reading, const struct yaml *documents,
+                              struct pod_sites *sites, struct error *error)
 {
-    struct yaml documents = {0};
     struct objects objects = {0};
-    if (parse(reading, &documents, error) < 0 ||
-        collect(reading->arena, &documents, NULL, &objects, error) < 0)
+    if (collect(reading->arena, documents, NULL, &objects, error) < 0)
         return -1;
 
     CLEANUP(detector_free) struct detector *detector = detector_new();
@@ -194,6 +195,7 @@ int kubernetes_read(struct reading *reading, struct error *error)
     struct manifest manifest = {.reading = reading,
                                 .arena = reading->arena,
                                 .detector = detector,
+                                .sites = sites,
                                 .names = names,
                                 .stores = stores};
     /* First, since a pod may refer to one that comes later in the file. */
@@ -204,4 +206,13 @@ int kubernetes_read(struct reading *reading, struct error *error)
         if (read_pods(&manifest, object, error) < 0)
             return -1;
     return 0;
+}
+
+int kubernetes_read(struct reading *reading, struct error *error)
+{
+    struct yaml documents = {0};
+    struct pod_sites sites = {0};
+    if (parse(reading, &documents, error) < 0)
+        return -1;
+    return kubernetes_read_documents(reading, &documents, &sites, error);
 }

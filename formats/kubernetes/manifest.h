@@ -3,11 +3,8 @@
 #pragma once
 
 #include "formats/credentials.h"
-#include "formats/kubernetes/fields.h"
+#include "formats/kubernetes/schema.h"
 #include "formats/reading.h"
-
-/* The name of a container follows. */
-#define APPARMOR_ANNOTATION "container.apparmor.security.beta.kubernetes.io/"
 
 struct object {
     const struct yaml *node;
@@ -24,6 +21,7 @@ struct manifest {
     struct reading *reading;
     struct arena *arena;
     struct detector *detector;
+    struct pod_sites *sites;
     enum tristate listed_as_patch; /* unknown until it matters */
     json_t *names;                 /* a workload's name -> how many had it */
     size_t size; /* of all settings: a pod's own are repeated for each of its containers */

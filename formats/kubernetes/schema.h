@@ -3,6 +3,9 @@
 
 #include "formats/kubernetes/fields.h"
 
+/* The name of a container follows. */
+#define APPARMOR_ANNOTATION "container.apparmor.security.beta.kubernetes.io/"
+
 #define CONTAINER_LISTS "containers initContainers ephemeralContainers"
 
 extern const struct field_schema metadata_schema[];

@@ -3,10 +3,12 @@
 #include "hardening/fix/mcp/mcp.h"
 
 extern const struct fixer dockerfile_fixer;
+extern const struct fixer kubernetes_fixer;
 
 static const struct fixer *const fixers[] = {
     &mcp_fixer,
     &dockerfile_fixer,
+    &kubernetes_fixer,
     NULL,
 };
 
