@@ -173,7 +173,7 @@ test_a_record_of_version_1_still_opens() {
 END
     hardens 0 undo agent
     expect_as_before
-    echo '{"format": "harden-undo", "version": 2}' >"$RECORD"
+    echo '{"format": "harden-undo", "version": 3}' >"$RECORD"
     hardens 2 undo agent
     expect_text errors "agent.json: not an undo record of version 1"
 }
