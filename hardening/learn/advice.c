@@ -162,7 +162,7 @@ const char *advice_proposal(struct arena *arena, struct lessons lessons)
             continue;
         if (!text_equal(last_file, lesson->subject.policy_path))
             say(&page, "# For %s. Each line takes the place of the one with its key.",
-                yaml_quote(arena, text_escape(arena, span_of(lesson->subject.policy_path))));
+                policy_quote(arena, text_escape(arena, span_of(lesson->subject.policy_path))));
         last_file = lesson->subject.policy_path;
         say(&page, "%s:", lines.server);
         FOR_EACH (line, lines)

@@ -21,7 +21,7 @@ static bool can_stand_as_it_is(struct arena *arena, const char *text, unsigned c
            (character & 0xfffe) != 0xfffe && text_equal(text_escape(arena, span_of(text)), text);
 }
 
-const char *yaml_quote(struct arena *arena, const char *text)
+const char *policy_quote(struct arena *arena, const char *text)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./~";
@@ -53,7 +53,7 @@ static const char *format_line(struct arena *arena, const struct subject *subjec
     FOR_EACH (item, added)
         strings_add_once(arena, &items, subject_spell(arena, subject, *item));
     FOR_EACH (item, items)
-        *item = yaml_quote(arena, *item);
+        *item = policy_quote(arena, *item);
     return arena_printf(arena, "%s: [%s]", key, text_join(arena, items, ", "));
 }
 
@@ -65,7 +65,7 @@ struct policy_lines policy_lines_of(struct arena *arena, const struct lesson *le
     struct policy policy = {0};
     struct error ignored;
     struct policy_lines lines = {
-        .server = yaml_quote(arena, name),
+        .server = policy_quote(arena, name),
         .has_file = subject->policy_path &&
                     policy_read(arena, subject->policy_path, &policy, &ignored) == 0,
     };

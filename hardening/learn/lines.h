@@ -23,4 +23,4 @@ struct policy_lines {
 struct policy_lines policy_lines_of(struct arena *arena, const struct lesson *lesson);
 
 /* A scalar that reads back as `text`, which is UTF-8, and cannot steer a terminal. */
-const char *yaml_quote(struct arena *arena, const char *text);
+const char *policy_quote(struct arena *arena, const char *text);

@@ -74,7 +74,7 @@ static void any_text_reads_back_and_cannot_steer_a_terminal(void **state)
         const char *text = "";
         for (uint32_t left = random_below(&seed, 6); left > 0; left--)
             text = arena_printf(arena, "%s%s", text, pieces[random_below(&seed, COUNT_OF(pieces))]);
-        const char *quoted = yaml_quote(arena, text);
+        const char *quoted = policy_quote(arena, text);
         assert_string_equal(text_escape(arena, span_of(quoted)), quoted);
 
         struct error error;
