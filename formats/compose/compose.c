@@ -86,8 +86,13 @@ static void add_workloads(struct project *project, const struct node *tree,
     bool all = !overlay || declares_resources(overlay);
     FOR_EACH_CHILD (service, node_at(tree, "services")) {
         const struct node *place = node_child(node_at(overlay, "services"), service->key);
-        if ((all || place) && !node_at(service, "provider") && !project->failed)
-            compose_add_workload(project, tree, service, place ? place : service);
+        if ((!all && !place) || node_at(service, "provider") || project->failed)
+            continue;
+        compose_add_workload(project, tree, service, place ? place : service);
+        struct reading *reading = project->reading;
+        if (!overlay && !text_equal(service->origin->path, reading->path))
+            APPEND(project->arena, reading->workloads.items[reading->workloads.count - 1].settings,
+                   {SETTING_FIELD, COMPOSE_AUDITED_FILE, .path = reading->path});
     }
 }
 
@@ -99,7 +104,7 @@ static bool is_overlay(const struct project *project, const struct node *tree)
 }
 
 static void read_project(struct project *project, const struct node *file,
-                         const struct scope *scope)
+                         const struct scope *scope, struct composition *composition)
 {
     struct nodes files = choose_files(project, file, scope);
     bool is_first = compose_is_audited_file(project, files.items[0]);
@@ -119,13 +124,29 @@ static void read_project(struct project *project, const struct node *file,
         struct strings parts = project->reading->parts;
         tree = compose_load(project, compose_load(project, NULL, base, scope), file, scope);
         project->reading->parts = parts;
+        APPEND(project->arena, composition->files, compose_path(project, base));
     }
+    FOR_EACH (each, files)
+        APPEND(project->arena, composition->files, compose_path(project, *each));
+    composition->tree = tree;
+    composition->directory = project->directory;
     add_workloads(project, tree,
                   base || !is_first ? compose_load_alone(project, file, scope) : NULL);
 }
 
-int compose_read(struct reading *reading, struct error *error)
+static bool finds_override(struct project *project, const struct node *file,
+                           const struct scope *scope)
 {
+    if (!text_matches(path_basename(project->reading->path), COMPOSE_DEFAULT_NAMES) ||
+        listed_files(project, scope).count > 0)
+        return false;
+    const struct node *base = first_sibling(project, file, COMPOSE_DEFAULT_NAMES);
+    return base && compose_is_audited_file(project, base);
+}
+
+int compose_resolve(struct reading *reading, struct composition *composition, struct error *error)
+{
+    *composition = (struct composition){0};
     json_auto_t *indexes = must_have(json_array());
     struct project project = {.reading = reading,
                               .arena = reading->arena,
@@ -138,6 +159,16 @@ int compose_read(struct reading *reading, struct error *error)
         compose_scope(&project, &top, scope_of_environment(&project, &top), (struct nodes){0});
     const char *name = path_join(reading->arena, ".", path_basename(reading->path));
     if (!project.failed)
-        read_project(&project, sibling(&project, &top, name), origin.scope);
-    return project.failed ? -1 : 0;
+        read_project(&project, sibling(&project, &top, name), origin.scope, composition);
+    if (project.failed)
+        return -1;
+    composition->finds_override = finds_override(&project, &top, origin.scope);
+    node_forget_indexes(composition->tree);
+    return 0;
+}
+
+int compose_read(struct reading *reading, struct error *error)
+{
+    struct composition composition;
+    return compose_resolve(reading, &composition, error);
 }

@@ -79,8 +79,20 @@ struct node *node_holding(struct project *project, const char *key, const struct
     return map;
 }
 
+void node_forget_indexes(const struct node *tree)
+{
+    if (tree)
+        ((struct node *)tree)->index = NULL;
+    FOR_EACH_CHILD (child, tree)
+        node_forget_indexes(child);
+}
+
 static const struct node *find(const struct node *parent, const char *key, size_t key_size)
 {
+    if (parent && !parent->index)
+        FOR_EACH_CHILD (child, parent)
+            if (child->key && strncmp(child->key, key, key_size) == 0 && !child->key[key_size])
+                return child;
     const json_t *place = parent ? json_object_getn(parent->index, key, key_size) : NULL;
     return place ? parent->children.items[json_integer_value(place)] : NULL;
 }

@@ -68,6 +68,9 @@ void node_put(struct project *project, struct node *parent, const struct node *c
 /* A map with that one member. */
 struct node *node_holding(struct project *project, const char *key, const struct node *member);
 
+/* Lets a finished tree outlive its project. */
+void node_forget_indexes(const struct node *tree);
+
 /* These take NULL, so a missing level gives a missing value. */
 
 const struct node *node_child(const struct node *parent, const char *key);

@@ -2,11 +2,13 @@
 #include "hardening/fix/driver.h"
 #include "hardening/fix/mcp/mcp.h"
 
+extern const struct fixer compose_fixer;
 extern const struct fixer dockerfile_fixer;
 extern const struct fixer kubernetes_fixer;
 
 static const struct fixer *const fixers[] = {
     &mcp_fixer,
+    &compose_fixer,
     &dockerfile_fixer,
     &kubernetes_fixer,
     NULL,

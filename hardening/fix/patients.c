@@ -1,5 +1,6 @@
 #include "hardening/fix/patients.h"
 
+#include "formats/compose/compose.h"
 #include "hardening/edit/state.h"
 #include "hardening/edit/transaction.h"
 #include "hardening/edit/user_file.h"
@@ -66,6 +67,15 @@ static struct patient *patient_for(struct arena *arena, struct patients *patient
     return &patients->items[patients->count - 1];
 }
 
+/* A service that is included, or that an override adds, is fixed with the rest of its project. */
+static const char *audited_file(struct arena *arena, struct snapshot *snapshot, const char *path)
+{
+    const char *project = snapshot_value(
+        snapshot, arena,
+        "SELECT path FROM settings WHERE kind = 'field' AND name = '" COMPOSE_AUDITED_FILE "'");
+    return project ? project : path;
+}
+
 struct patients patients_examine(struct arena *arena, const struct fix_job *job)
 {
     struct patients patients = {0};
@@ -84,8 +94,10 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         resolved = text_equal(path, last_path) ? resolved : path_resolved(arena, path);
         last_path = path;
         const char *identity = text_equal(parts.items[0], "mcp-config") ? "" : parts.items[2];
-        if (is_new(seen, arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], identity)))
-            repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);
+        if (!is_new(seen, arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], identity)))
+            continue;
+        path = audited_file(arena, target->snapshot, path);
+        repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);
     }
     FOR_EACH (patient, patients)
         examine(arena, job, patient);

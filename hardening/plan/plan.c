@@ -111,6 +111,20 @@ static bool is_system_path(const char *path)
     return text_matches(path, system_paths) && !path_beneath(path, "/usr/src");
 }
 
+void plan_scratch(struct arena *arena, struct plan *plan, struct strings mount_points,
+                  struct strings places)
+{
+    FOR_EACH (place, places) {
+        const char *folder = scratch_for(arena, *place);
+        if (!text_equal(folder, "/") && !is_system_path(folder) && !strpbrk(folder, ":,") &&
+            !is_covered(plan, mount_points, *place))
+            APPEND(arena, plan->scratch, {folder, false});
+    }
+    if (!is_covered(plan, mount_points, "/tmp"))
+        APPEND(arena, plan->scratch, {"/tmp", true});
+    plan->read_only = true;
+}
+
 void plan_read_only(struct arena *arena, struct plan *plan, const struct container *container,
                     struct strings changed, const char *user_home)
 {
@@ -129,14 +143,5 @@ void plan_read_only(struct arena *arena, struct plan *plan, const struct contain
         if (!is_covered(plan, mount_points, folder))
             APPEND(arena, plan->scratch, {folder, false});
     }
-    struct strings places = usual_places(arena, container, user_home);
-    FOR_EACH (place, places) {
-        const char *folder = scratch_for(arena, *place);
-        if (!text_equal(folder, "/") && !is_system_path(folder) && !strpbrk(folder, ":,") &&
-            !is_covered(plan, mount_points, *place))
-            APPEND(arena, plan->scratch, {folder, false});
-    }
-    if (!is_covered(plan, mount_points, "/tmp"))
-        APPEND(arena, plan->scratch, {"/tmp", true});
-    plan->read_only = true;
+    plan_scratch(arena, plan, mount_points, usual_places(arena, container, user_home));
 }

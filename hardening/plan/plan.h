@@ -56,6 +56,10 @@ void plan_limits(struct plan *plan, struct strings unlimited, struct usage usage
 void plan_read_only(struct arena *arena, struct plan *plan, const struct container *container,
                     struct strings changed, const char *user_home);
 
+/* Makes the root read-only, with scratch space for /tmp and `places` where no mount has them. */
+void plan_scratch(struct arena *arena, struct plan *plan, struct strings mount_points,
+                  struct strings places);
+
 void plan_keep_writable(struct plan *plan, const char *reason);
 
 /* One line for each change; none if the container already is as planned. */

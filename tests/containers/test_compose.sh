@@ -10,7 +10,8 @@ REAL_FILES=$ROOT/../shared/data/compose
 summary() {
     mcpaudit --profile all -o report.json -f snapshot "$1" >snapshots || [ "$?" -eq 1 ]
     jq -r '.. | objects | select(has("settings")) | .target[0].name as $name | .settings[]
-        | select(.options != "substituted") | [$name, .kind, .name, .value, .options, .doubt]
+        | select(.options != "substituted" and .kind != "field")
+        | [$name, .kind, .name, .value, .options, .doubt]
         | tojson' snapshots | sort
     jq -r '.targets[] | .name as $name | .results[] | select(.rule != "secrets.inline")
         | [$name, .rule, .status, .subject] | tojson' report.json | sort
