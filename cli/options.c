@@ -76,6 +76,8 @@ static int check_fix_targets(const struct options *options, struct error *error)
                          other);
     if (options->tag && !text_starts_with(other, "image:"))
         return error_set(error, "--tag is for --fix on image:NAME");
+    if (options->policy && !options->verify && !other)
+        return error_set(error, "--policy has the checks for --verify; add that");
     if (options->override && other)
         return error_set(error, "--override is for --fix on compose files");
     return 0;

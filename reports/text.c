@@ -254,7 +254,7 @@ static void append_fix_hint(const struct page *page)
             count += audit->fixable && result->status == STATUS_FAIL && result->rule->remedy;
     if (count > 0)
         buffer_printf(page->output,
-                      "%s--fix mends up to %zu finding%s; add --dry-run to see how.\n",
+                      "%s--fix=all mends up to %zu finding%s; add --dry-run to see how.\n",
                       page->folded ? "" : "\n", count, count == 1 ? "" : "s");
 }
 

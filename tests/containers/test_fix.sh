@@ -42,6 +42,7 @@ test_options_that_make_no_sense_are_refused() {
     expect_refusal "cannot change standard input" --fix -
     expect_refusal "needs the engine" --fix pid:999999
     expect_refusal "fix 'image:a' by itself" --fix image:a a.yaml
+    expect_refusal "--policy has the checks" --fix --policy harden.yaml a.yaml
     expect_refusal "--tag is for" --fix --tag b a.yaml
     expect_refusal "--dry-run prints a patch" --fix --dry-run -f json a.yaml
     expect_refusal "--runtime takes a name" --fix --runtime $'a\nb: c' a.yaml
@@ -58,7 +59,7 @@ test_a_rule_names_its_remedy() {
 test_the_status_and_the_report_are_those_after_the_fix() {
     service 'cap_add: [SYS_ADMIN]' | tee original >compose.yaml
     expect_exit 1 compose.yaml
-    expect_text report "--fix mends up to"
+    expect_text report "--fix=all mends up to"
 
     expect_exit 1 --fix -o first.json compose.yaml
     expect_text report "Fixed, unverified:"
@@ -88,7 +89,7 @@ test_a_dry_run_prints_only_a_patch_and_judges_the_file_as_it_stands() {
     cd patched
     expect_exit 1 --fix=all --dry-run compose.yaml "$PWD/compose.yaml"
     expect_text errors "Would be fixed, unverified:"
-    expect_equal "$(head -c 10 report)" "diff --git"
+    expect_equal "$(grep -cv '^[-+ @]' report)" 0 "lines that are no part of the patch"
     cmp compose.yaml ../original
     git apply report
     cmp compose.yaml ../fixed/compose.yaml
