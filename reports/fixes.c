@@ -44,7 +44,8 @@ const char *repair_text(struct arena *arena, const struct repair_record *repair)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
     bool is_made = repair->state <= REPAIR_PLANNED;
-    const char *about = repair->rules.count > 0 ? text_join(arena, repair->rules, ", ") : repair->remedy;
+    const char *about =
+        repair->rules.count > 0 ? text_join(arena, repair->rules, ", ") : repair->remedy;
     add_sentence(&text, "", repair->summary ? repair->summary : about);
     add_sentence(&text, repair->state == REPAIR_REFUSED ? "Check: " : "Obstacle: ", repair->reason);
     add_sentence(&text, "Risk: ", repair->reason || repair->verified ? NULL : repair->risk);

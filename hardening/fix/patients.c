@@ -73,10 +73,10 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
     const char *last_path = NULL;
     const char *resolved = NULL;
     FOR_EACH (target, job->targets) {
-        const char *facts = snapshot_value(
-            target->snapshot, arena,
-            "SELECT kind || char(10) || path || char(10) || ifnull(line, 0) || "
-            "iif(name = path, '', name) FROM target");
+        const char *facts =
+            snapshot_value(target->snapshot, arena,
+                           "SELECT kind || char(10) || path || char(10) || ifnull(line, 0) || "
+                           "iif(name = path, '', name) FROM target");
         struct strings parts = text_split(arena, span_of(facts), "\n");
         const struct fixer *fixer = parts.count == 3 ? fixer_for_kind(parts.items[0]) : NULL;
         if (!fixer)
@@ -84,7 +84,8 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         const char *path = parts.items[1];
         resolved = text_equal(path, last_path) ? resolved : path_resolved(arena, path);
         last_path = path;
-        if (is_new(seen, arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
+        if (is_new(seen,
+                   arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
             repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);
     }
     FOR_EACH (patient, patients)
