@@ -80,11 +80,42 @@ EOF
     expect_equal "$(docker run --rm --network none fixed 2>/dev/null)" '1000 NoNewPrivs: 1'
 }
 
+test_bubblewrap_is_asked_of_the_package_manager_that_is_there() {
+    slow
+    local manager
+    printf '%s\n' '#!/bin/sh' 'echo "$*" >>/asked' >stub
+    chmod +x stub
+    for manager in apt-get apk dnf; do
+        printf '%s\n' 'FROM agent' 'USER root' 'RUN rm /usr/bin/bwrap' \
+            "COPY stub /usr/bin/$manager" 'ENTRYPOINT ["cat", "/asked"]' >Dockerfile
+        fix --fix=all Dockerfile
+        docker build -q --network none -t fixed . >/dev/null
+        docker run --rm --network none fixed >asked 2>/dev/null
+        grep -qE '^(install|add) .*bubblewrap$' asked || fail "$manager got: $(cat asked)"
+    done
+}
+
 test_a_derivative_is_hardened_and_the_original_stays() {
     fix --fix=all --dry-run image:agent
     expect_text report 'COPY --chown=1000:1000 wrapped-1 /home/agent/.mcp.json'
     expect_equal "$(docker images -q agent:hardened)" ""
     expect_derivative docker
+}
+
+test_a_root_image_loses_its_file_capabilities_and_one_with_no_shell_gets_a_user() {
+    slow
+    cp -a "$WORK/files" root
+    install -D /bin/busybox root/opt/tool
+    setcap cap_net_raw+ep root/opt/tool
+    import_image capable root
+    fix --fix=all image:capable
+    expect_text said 'These may need them: /opt/tool'
+    expect_no_way_to_root capable:hardened
+
+    install -D /bin/busybox bare/id
+    tar -C bare -c . | docker import -c 'ENTRYPOINT ["/id"]' -c 'CMD ["-u"]' - bare:1 >/dev/null
+    fix --fix=all image:bare:1
+    expect_equal "$(docker run --rm --network none bare:1-hardened 2>/dev/null)" 1000
 }
 
 test_no_tag_of_another_image_is_moved() {
@@ -108,6 +139,7 @@ test_verify_keeps_sudo_for_an_image_that_needs_it() {
     expect_text said "the check 'root'"
     audit image:tried
     expect fail privilege.sudo
+    expect pass mcp.unsandboxed
     expect_equal "$(docker run --rm --network none --entrypoint stat tried -c %a /usr/bin/mount)" 755
     expect_equal "$(docker ps -aq)$(docker images | grep mcpaudit-)" ""
 }
@@ -142,7 +174,7 @@ test_self_hardens_a_build_and_spares_what_is_mounted() {
     make_root_with_tools
     import_image tools root
     printf '%s\n' 'FROM tools' 'WORKDIR /home/agent' 'ENV ASAN_OPTIONS=detect_leaks=0' \
-        'RUN mcpaudit --fix=all self' 'USER agent' >Dockerfile
+        'RUN mcpaudit --fix=all self && ! grep -rl mcpServers /root /tmp /run' 'USER agent' >Dockerfile
     docker build --network none -t built - <Dockerfile >built.log 2>&1 || fail "$(cat built.log)"
     expect_text built.log 'Only the Dockerfile can'
     expect_no_way_to_root built

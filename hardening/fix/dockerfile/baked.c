@@ -1,16 +1,21 @@
 #include "hardening/fix/dockerfile/baked.h"
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "formats/shell_words.h"
 #include "scanner/secrets/steps.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <string.h>
+
+enum { LONGEST_ID = 48 };
 
 struct search {
     struct arena *arena;
     struct detector *detector;
     const struct survey *survey;
+    const char *secrets_folder;
     struct baked baked;
     struct strings *mounts; /* for each instruction, the ids that it needs */
     struct strings *exports;
@@ -21,7 +26,7 @@ static const struct instruction *end_of(const struct survey *survey)
     return survey->instructions.items + survey->instructions.count;
 }
 
-static void splice(struct search *search, size_t start, size_t end, const char *text)
+static void replace(struct search *search, size_t start, size_t end, const char *text)
 {
     APPEND(search->arena, search->baked.splices, {start, end, text});
 }
@@ -49,24 +54,40 @@ static size_t place_of(const struct search *search, const struct instruction *in
     return SIZE_MAX;
 }
 
-/* The same value under the same name is kept once. */
+static struct baked_secret *find_secret(const struct search *search, const char *id)
+{
+    FOR_EACH (secret, search->baked.secrets)
+        if (text_equal(secret->id, id))
+            return secret;
+    return NULL;
+}
+
+/* By another value, in this file or from an earlier fix. */
+static bool is_taken(const struct search *search, const char *id, const char *value)
+{
+    const struct baked_secret *secret = find_secret(search, id);
+    if (secret)
+        return !text_equal(secret->value, value);
+    struct span stored;
+    struct error ignored;
+    return file_read(search->arena, AT_FDCWD, path_join(search->arena, search->secrets_folder, id),
+                     DOCKERFILE_MAX_SIZE, &stored, &ignored) == 0 &&
+           !text_equal(stored.data, value);
+}
+
 static struct baked_secret *keep(struct search *search, const char *name, const char *value)
 {
     struct arena *arena = search->arena;
-    char *stem = arena_copy(arena, name + strspn(name, "-"), strnlen(name + strspn(name, "-"), 48));
+    name += strspn(name, "-");
+    char *stem = arena_copy(arena, name, strnlen(name, LONGEST_ID));
     for (char *letter = stem; *letter; letter++)
         *letter = isalnum((unsigned char)*letter) ? *letter : '_';
     const char *id = stem;
-    size_t number = 1;
-    FOR_EACH (secret, search->baked.secrets) {
-        if (!text_equal(secret->id, id))
-            continue;
-        if (text_equal(secret->value, value))
-            return secret;
-        id = arena_printf(arena, "%s_%zu", stem, ++number);
-    }
-    APPEND(arena, search->baked.secrets, {id, .value = value});
-    return &search->baked.secrets.items[search->baked.secrets.count - 1];
+    for (size_t number = 2; is_taken(search, id, value); number++)
+        id = arena_printf(arena, "%s_%zu", stem, number);
+    if (!find_secret(search, id))
+        APPEND(arena, search->baked.secrets, {id, .value = value});
+    return find_secret(search, id);
 }
 
 static bool is_run(const struct instruction *instruction)
@@ -105,16 +126,33 @@ static const char *hindrance(struct search *search, const struct instruction *ru
     struct shell_script script = shell_parse_step(search->arena, "RUN", run->text);
     FOR_EACH (command, script) {
         const char *words = text_join(search->arena, (*command)->words, " ");
-        if (stores(*command) && (variable ? names_variable(words, variable) : !!strstr(words, value)))
+        if (stores(*command) &&
+            (variable ? names_variable(words, variable) : !!strstr(words, value)))
             return "stores it in the image";
     }
     return NULL;
 }
 
-static bool uses(struct search *search, const struct instruction *instruction, const char *name)
+static bool uses(const struct instruction *instruction, const char *name)
 {
-    return is_run(instruction) &&
-           names_variable(instruction_as_written(search->arena, instruction), name);
+    return is_run(instruction) && (names_variable(instruction->text, name) ||
+                                   names_variable(instruction->documents, name));
+}
+
+/* The variable of the container that gets the value, or NULL. An ENV may pass an ARG on. */
+static const char *variable_in_container(struct search *search, const struct instruction *from,
+                                         const char *name)
+{
+    if (text_equal(from->name, "ENV"))
+        return name;
+    for (const struct instruction *later = from + 1; later < end_of(search->survey); later++)
+        if (text_equal(later->name, "ENV"))
+            FOR_EACH (word, later->words)
+                if (names_variable(word->text, name)) {
+                    const char *pair = strchr(word->text, '=') ? word->text : later->text;
+                    return arena_copy(search->arena, pair, shell_name_size(pair));
+                }
+    return NULL;
 }
 
 /* The RUNs that name a variable. An ARG that none names is for the programs of its stage. */
@@ -124,7 +162,7 @@ static bool lend(struct search *search, const struct instruction *from, const ch
     ARRAY_OF(const struct instruction *) runs = {0};
     const struct instruction *end = end_of(search->survey);
     for (const struct instruction *later = from + 1; later < end; later++)
-        if (uses(search, later, name))
+        if (uses(later, name))
             APPEND(search->arena, runs, later);
     bool is_argument = text_equal(from->name, "ARG");
     if (is_argument && runs.count == 0)
@@ -140,8 +178,8 @@ static bool lend(struct search *search, const struct instruction *from, const ch
         }
     }
     struct baked_secret *secret = keep(search, name, value);
-    secret->variable = name;
-    secret->for_container |= text_equal(from->name, "ENV");
+    secret->variable =
+        secret->variable ? secret->variable : variable_in_container(search, from, name);
     secret->for_build |= runs.count > 0;
     FOR_EACH (run, runs) {
         size_t index = (size_t)(*run - search->survey->instructions.items);
@@ -188,17 +226,17 @@ static void remove_pairs(struct search *search, const struct instruction *instru
     while (staying > 0 && goes[staying - 1])
         staying--;
     if (staying == 0)
-        splice(search, instruction->start, instruction->end, "");
+        replace(search, instruction->start, instruction->end, "");
     for (size_t i = 0; staying > 0 && i < instruction->words.count; i++) {
         if (!goes[i])
             continue;
         size_t end = places[i] + strlen(words[i].text);
         if (i >= staying)
-            splice(search, places[i - 1] + strlen(words[i - 1].text), end, "");
+            replace(search, places[i - 1] + strlen(words[i - 1].text), end, "");
         else if (memchr(search->survey->text.data + end, '#', places[i + 1] - end))
-            splice(search, places[i], end, "");
+            replace(search, places[i], end, "");
         else
-            splice(search, places[i], places[i + 1], "");
+            replace(search, places[i], places[i + 1], "");
     }
 }
 
@@ -209,8 +247,9 @@ static void search_pairs(struct search *search, const struct instruction *instru
     size_t count = instruction->words.count;
     bool is_argument = text_equal(instruction->name, "ARG");
     if (!is_argument && count > 1 && !strchr(words[0].text, '=')) {
-        if (take_pair(search, instruction, words[0].text, instruction->text + words[1].offset, true))
-            splice(search, instruction->start, instruction->end, "");
+        if (take_pair(search, instruction, words[0].text, instruction->text + words[1].offset,
+                      true))
+            replace(search, instruction->start, instruction->end, "");
         return;
     }
     size_t *places = arena_alloc(arena, count * sizeof *places);
@@ -226,7 +265,7 @@ static void search_pairs(struct search *search, const struct instruction *instru
                   take_pair(search, instruction, arena_copy(arena, words[i].text, size),
                             words[i].text + size + 1, is_placed || (count == 1 && !is_argument));
         if (goes[i] && is_argument)
-            splice(search, places[i] + size, places[i] + strlen(words[i].text), "");
+            replace(search, places[i] + size, places[i] + strlen(words[i].text), "");
     }
     if (!is_argument)
         remove_pairs(search, instruction, places, goes);
@@ -268,8 +307,8 @@ static void take_literal(struct search *search, const struct instruction *run,
     char quote = open_quote(start, at);
     const char *before = quote == '"' ? "" : quote ? "'\"" : "\"";
     const char *after = quote == '"' ? "" : quote ? "\"'" : "\"";
-    splice(search, (size_t)(at - text), (size_t)(at - text) + size,
-           arena_printf(search->arena, "%s$(cat /run/secrets/%s)%s", before, secret->id, after));
+    replace(search, (size_t)(at - text), (size_t)(at - text) + size,
+            arena_printf(search->arena, "%s$(cat /run/secrets/%s)%s", before, secret->id, after));
 }
 
 static void search_step(struct search *search, const struct instruction *instruction)
@@ -303,7 +342,7 @@ static void search_copy(struct search *search, const struct instruction *copy,
             continue;
         }
         if (by_name)
-            splice(search, copy->start, copy->end, "");
+            replace(search, copy->start, copy->end, "");
         FOR_EACH (file, files)
             strings_add_once(search->arena, &search->baked.env_files, *file);
     }
@@ -319,15 +358,18 @@ static void add_mounts(struct search *search, size_t index)
         return;
     buffer_append_text(&text, text_join(search->arena, search->exports[index], ""));
     size_t place = place_of(search, run, &run->words.items[0]);
-    splice(search, place, place, arena_strdup(search->arena, text.data));
+    replace(search, place, place, arena_strdup(search->arena, text.data));
 }
 
 struct baked baked_find(struct arena *arena, const struct survey *survey,
-                        const struct context *context)
+                        const struct context *context, const char *secrets_folder)
 {
     CLEANUP(detector_free) struct detector *detector = detector_new();
     size_t count = survey->instructions.count;
-    struct search search = {arena, detector, survey,
+    struct search search = {arena,
+                            detector,
+                            survey,
+                            secrets_folder,
                             .mounts = arena_alloc(arena, count * sizeof *search.mounts),
                             .exports = arena_alloc(arena, count * sizeof *search.exports)};
     FOR_EACH (instruction, survey->instructions) {

@@ -170,11 +170,15 @@ static void explain_the_rest(struct site *site, struct repairs *repairs)
 {
     struct repair *user = repair_for(site->arena, repairs, "non-root-user");
     struct repair *secrets = repair_for(site->arena, repairs, "secrets");
-    if (user->failing)
+    if (user->failing) {
+        user->summary = "Run as a user other than root";
         user->obstacle = "Only the Dockerfile can do that, with a USER after this step";
-    if (secrets->failing)
+    }
+    if (secrets->failing) {
+        secrets->summary = "Keep credentials out of the image";
         secrets->obstacle = "A new layer cannot take a credential out of an old one; take it out "
                             "of the Dockerfile or the file that is copied, and rotate it";
+    }
     note(site, "Only the Dockerfile can set the user and the entrypoint, install bubblewrap and "
                "keep credentials out: run mcpaudit --fix on it. Capabilities, mounts, limits and "
                "the network are set when a container starts.");
@@ -199,9 +203,8 @@ static int carry_out(const struct site *site, const struct deed *deed, struct er
 int fix_self(struct arena *arena, const struct fix_request *request, struct repairs *repairs,
              struct error *error)
 {
-    static const char *const verbs[] = {[DISARM] = "take the privileges off",
-                                        [REWRITE] = "rewrite",
-                                        [INSTALL] = "install"};
+    static const char *const verbs[] = {
+        [DISARM] = "take the privileges off", [REWRITE] = "rewrite", [INSTALL] = "install"};
     struct site site = {arena, .request = request};
     if (own_files_open(&site.files, error) < 0)
         return -1;
