@@ -5,9 +5,10 @@
 
 MADE='[.fix.repairs[] | select(.state == "made") | .remedy]'
 
-# service [LINE...]: a compose file with the service "web".
-service() {
-    printf '%s\n' 'services:' '  web:' '    image: agent:1' '    user: "1000"' "${@/#/    }"
+# recipe [LINE...]: a Dockerfile that fails the gate, for a reason that is risky to fix.
+recipe() {
+    printf '%s\n' 'FROM debian:12' "$@" 'RUN echo "agent ALL=(ALL) NOPASSWD:ALL" >>/etc/sudoers' \
+        'CMD ["agent"]'
 }
 
 # state_of REMEDY
@@ -57,102 +58,102 @@ test_a_rule_names_its_remedy() {
 }
 
 test_the_status_and_the_report_are_those_after_the_fix() {
-    service 'cap_add: [SYS_ADMIN]' | tee original >compose.yaml
-    expect_exit 1 compose.yaml
+    recipe | tee original >Dockerfile
+    expect_exit 1 Dockerfile
     expect_text report "--fix=all mends up to"
 
-    expect_exit 1 --fix -o first.json compose.yaml
+    expect_exit 1 --fix -o first.json Dockerfile
     expect_text report "Fixed, unverified:"
     expect_text report "Left for --fix=all"
-    expect_json "$MADE | index(\"capabilities\")" null first.json
+    expect_json "$MADE | index(\"no-sudo\")" null first.json
 
-    expect_exit 0 --fix=all -f json -o out.md -o out.txt compose.yaml
-    expect_equal "$(state_of capabilities)" made
+    expect_exit 0 --fix=all -f json -o out.md -o out.txt Dockerfile
+    expect_equal "$(state_of no-sudo)" made
     expect_json '[.fix.repairs[].verified] | any' false
     expect_text out.md "Fixed, unverified"
-    expect_text out.txt "To undo: harden undo ./compose.yaml"
+    expect_text out.txt "To undo: harden undo ./Dockerfile"
     expect_equal "$(schema_errors report first.json)" "" "the schema's errors"
     jq -r '.fix.undo[]' report first.json >undo.sh
 
-    cp compose.yaml fixed
-    expect_exit 0 --fix=all compose.yaml
+    cp Dockerfile fixed
+    expect_exit 0 --fix=all Dockerfile
     expect_text report "Nothing was changed."
-    cmp compose.yaml fixed
+    cmp Dockerfile fixed
     sh -e undo.sh
-    cmp compose.yaml original
+    cmp Dockerfile original
 }
 
 test_a_dry_run_prints_only_a_patch_and_judges_the_file_as_it_stands() {
     mkdir patched fixed
-    service 'cap_add: [SYS_ADMIN]' | tee original patched/compose.yaml >fixed/compose.yaml
-    (cd fixed && expect_exit 0 --fix=all compose.yaml)
+    recipe | tee original patched/Dockerfile >fixed/Dockerfile
+    (cd fixed && expect_exit 0 --fix=all Dockerfile)
     cd patched
-    expect_exit 1 --fix=all --dry-run compose.yaml "$PWD/compose.yaml"
+    expect_exit 1 --fix=all --dry-run Dockerfile "$PWD/Dockerfile"
     expect_text errors "Would be fixed, unverified:"
     expect_equal "$(grep -cv '^[-+ @]' report)" 0 "lines that are no part of the patch"
-    cmp compose.yaml ../original
+    cmp Dockerfile ../original
     git apply report
-    cmp compose.yaml ../fixed/compose.yaml
+    cmp Dockerfile ../fixed/Dockerfile
 }
 
 test_a_waived_finding_is_not_fixed() {
-    service 'cap_add: [NET_RAW]' >compose.yaml
-    echo 'waivers: [{rule: caps.net-raw, reason: pings}, {rule: privilege.escalation, reason: su}]' \
-        >.mcpaudit.yaml
-    audit --fix=all compose.yaml
-    expect waived caps.net-raw
-    expect waived privilege.escalation
-    expect_equal "$(state_of limits)" made
+    recipe >Dockerfile
+    echo 'waivers: [{rule: privilege.sudo, reason: it installs packages}]' >.mcpaudit.yaml
+    audit --fix=all Dockerfile
+    expect waived privilege.sudo
+    expect_equal "$(grep -c /etc/sudoers Dockerfile)" 1 "lines about sudo"
+    expect_equal "$(state_of non-root-user)" made
     expect_json .idle_waivers '[]'
 }
 
 test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
     mkdir project outside
-    service | tee original outside/compose.yaml >project/good.compose.yaml
+    recipe | tee original outside/Dockerfile >project/Dockerfile.good
     cd project
-    audit good.compose.yaml -o good.snapshot
+    audit Dockerfile.good -o good.snapshot
     audit --fix=all good.snapshot
     expect_text report "good.snapshot is a saved snapshot"
-    cmp good.compose.yaml ../original
+    cmp Dockerfile.good ../original
 
-    service | iconv -t UTF-16 | tee ../wide >wide.compose.yaml
-    echo 'include: [../outside/compose.yaml]' >compose.yaml
-    service >linked.compose.yaml
-    ln linked.compose.yaml ../second-name
-    audit --fix linked.compose.yaml wide.compose.yaml compose.yaml good.compose.yaml
+    recipe | iconv -t UTF-16 | tee ../wide >Dockerfile.wide
+    ln -s ../outside/Dockerfile Dockerfile
+    recipe >Dockerfile.linked
+    ln Dockerfile.linked ../second-name
+    audit --fix=all .
     expect_text report "a hard link"
     expect_text report "not in UTF-8"
     expect_text report "outside of what was named"
-    cmp wide.compose.yaml ../wide
-    cmp ../outside/compose.yaml ../original
-    expect_json '.fix.files | index("good.compose.yaml") != null' true
+    cmp Dockerfile.wide ../wide
+    cmp ../outside/Dockerfile ../original
+    expect_json '.fix.files | index("Dockerfile.good") != null' true
 }
 
 test_a_change_that_cannot_be_written_gives_status_2() {
     mkdir state
-    service | tee original >compose.yaml
+    recipe | tee original >Dockerfile
     mount -t tmpfs -o ro,mode=700 none state
-    XDG_STATE_HOME=$PWD/state expect_exit 2 --fix --fail-on never -o out.json compose.yaml
+    XDG_STATE_HOME=$PWD/state expect_exit 2 --fix --fail-on never -o out.json Dockerfile
     expect_text errors "cannot fix: "
     expect_text report "The fix did not finish."
     expect_json .verdict '"error"' out.json
-    cmp compose.yaml original
+    cmp Dockerfile original
 }
 
 test_sarif_fixes_fit_a_file_with_a_mark_wide_characters_and_crlf() {
-    printf '\xef\xbb\xbf%s\r\n%s\r\n%s\r\n' \
-        'services: {a: {labels: {x: "é😀"}, image: "a:1", ports: ["8080:80"]},' \
-        '  b: {image: "a:1", security_opt: [no-new-privileges]}' '  }' >compose.yaml
-    audit compose.yaml -o out.sarif -v -o out.txt
+    printf '\xef\xbb\xbf%s\r\n%s\r\n%s\r\n' '{"mcpServers": {"é😀": {"command": "node",' \
+        '  "env": {"MOOD": "😀é"}, "args": ["notes.js"]' '}}}' >.mcp.json
+    echo 'version: 1' >harden.yaml
+    audit .mcp.json -o out.sarif -v -o out.txt
     expect_equal "$(schema_errors report)" "" "the schema's errors"
-    expect_text out.txt "127.0.0.1:"
-    apply_sarif network.all-interfaces compose.yaml >applied
-    cmp applied <(tail -c +4 compose.yaml | sed 's/8080:80/127.0.0.1:&/')
+    expect_text out.txt ".mcp.json:1:36 up to 1:42 becomes"
+    apply_sarif mcp.unsandboxed .mcp.json >applied
+    expect_exit 0 --fix=all .mcp.json
+    cmp applied <(tail -c +4 .mcp.json)
 }
 
 test_an_edit_that_would_show_or_lose_a_secret_is_only_described() {
-    service "environment: {GITHUB_TOKEN: $(token github)}" >compose.yaml
-    audit compose.yaml -o out.sarif -v -o out.txt
+    recipe "ENV GITHUB_TOKEN=$(token github)" >Dockerfile
+    audit Dockerfile -o out.sarif -v -o out.txt
     expect_json '[.targets[].results[] | select(.rule == "secrets.inline").edit
         | .remedy, .replacements]' '["secrets",[]]'
     expect_json '[.runs[0].results[] | select(.ruleId | startswith("secrets.")).fixes] | unique' \
@@ -162,8 +163,8 @@ test_an_edit_that_would_show_or_lose_a_secret_is_only_described() {
 
 test_sarif_with_fixes_is_valid() {
     slow
-    service >compose.yaml
-    audit compose.yaml -o out.sarif
+    recipe >Dockerfile
+    audit Dockerfile -o out.sarif
     expect_json 'any(.runs[0].results[]; .fixes)' true out.sarif
     jq '(.runs[0].results[].fixes // empty)[0].artifactChanges = []' out.sarif >wrong.sarif
     validate_sarif out.sarif wrong.sarif >verdicts
