@@ -3,10 +3,12 @@
 #include "hardening/fix/mcp/mcp.h"
 
 extern const struct fixer dockerfile_fixer;
+extern const struct fixer kubernetes_fixer;
 
 static const struct fixer *const fixers[] = {
     &mcp_fixer,
     &dockerfile_fixer,
+    &kubernetes_fixer,
     NULL,
 };
 
@@ -15,13 +17,11 @@ static const struct {
     const char *targets;
     fix_action *action;
 } actions[] = {
-    {"pid:*", NULL},
-
     {"image:*", fix_image},
 
     {"self", fix_self},
 
-    {"*", NULL},
+    {"*", fix_running},
 };
 
 const struct fixer *fixer_for_kind(const char *kind)
