@@ -28,8 +28,8 @@ compare() {
     for round in $(seq "$2"); do
         hyperfine -N --runs 1 --export-json "$1-$round.json" \
             --prepare "sh -c 'rm -rf copy $HOME/.local && cp -r $1 copy'" \
-            -n audit "$audit" -n --fix "$audit --fix" -n --fix=all "$audit --fix=all" \
-            -n --dry-run "$audit --fix=all --dry-run" -n json "$audit -f json" >/dev/null
+            -n audit "$audit" -n fix "$audit --fix" -n fix=all "$audit --fix=all" \
+            -n dry-run "$audit --fix=all --dry-run" -n json "$audit -f json" >/dev/null
     done
     jq -rs 'def median: sort | .[length / 2 | floor];
         map(.results) | transpose | map({name: .[0].command, wall: map(.mean) | median})
