@@ -93,7 +93,7 @@ END
     expect_service short '[.user, .read_only, .privileged, .cap_drop, .cap_add, .pids_limit]' \
         '["1000:1000",true,null,["ALL"],["NET_BIND_SERVICE"],512]'
     expect_service short .security_opt "[\"label=level:s0\",\"no-new-privileges:true\",\"$PROFILE\"]"
-    expect_service short .tmpfs '["/tmp:noexec,size=1m","/run:rw,noexec,nosuid,nodev,mode=1777"]'
+    expect_service short .tmpfs '["/tmp:noexec,size=1m","/run:rw,noexec,nosuid,nodev"]'
     expect_service short '[.ports[].host_ip]' '["127.0.0.1","127.0.0.1","127.0.0.1","::1","192.0.2.1"]'
     expect_service long '[.ports[].host_ip]' '["127.0.0.1","0.0.0.0"]'
     expect_service long '[.pids_limit, (.deploy.resources.limits | .pids, .memory)]' \
@@ -235,7 +235,7 @@ services:
     network_mode: none
     cap_add: [SYS_ADMIN]
     environment: [GITHUB_TOKEN=$value]
-    command: [sh, -c, "touch /tmp/a /run/a ~/a && exec sleep 1000"]
+    command: [sh, -c, "touch /tmp/a ~/a && exec sleep 1000"]
 END
     audit --fix=all compose.yaml
     resolve after

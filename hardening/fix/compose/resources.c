@@ -10,8 +10,8 @@
  * database with this many connections. */
 enum { ASSUMED_SERVERS = 4, ASSUMED_CONNECTIONS = 1000 };
 
-/* Without a mode, a tmpfs has that of the folder that it hides, and is root's. */
-#define SCRATCH_OPTIONS "rw,noexec,nosuid,nodev,mode=1777"
+/* A tmpfs is root's, and gets the mode of the folder that it hides. */
+#define SCRATCH_OPTIONS "rw,noexec,nosuid,nodev"
 
 static struct strings mount_points(const struct cure *cure)
 {
