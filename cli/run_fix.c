@@ -1,6 +1,7 @@
 /* --fix: audit, repair, and audit again until nothing is left to do. */
 #include "base/file.h"
 #include "cli/run.h"
+#include "hardening/edit/draft.h"
 #include "hardening/fix/driver.h"
 
 #include <fcntl.h>
@@ -96,17 +97,16 @@ static bool add_round(struct arena *arena, struct fix_account *whole, struct fix
         strings_add_once(arena, &whole->files, *file);
     FOR_EACH (note, round.notes)
         strings_add_once(arena, &whole->notes, *note);
-    /* The last change is the first to take back. */
-    FOR_EACH (command, whole->undo)
-        APPEND(arena, round.undo, *command);
-    whole->undo = round.undo;
+    if (whole->undo.count == 0)
+        whole->undo = round.undo;
     return made;
 }
 
 /* Returns whether anything has changed. */
-static bool fix_once(struct run *run)
+static bool fix_once(struct run *run, const char *change)
 {
     struct fix_job job = job_for(run);
+    job.change = change;
     struct fix_answer answer;
     struct error error;
     if (fix_apply(&run->arena, &job, &answer, &error) < 0) {
@@ -133,10 +133,11 @@ int run_fix(struct run *run, struct error *error)
     run->compiled.only_remedies = target_is_path(first) && !run->options.dry_run;
     run_audit(run);
 
+    const char *change = draft_new_id(&run->arena);
     /* What starts containers decides once. */
     int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
     for (bool changed = true; changed && rounds > 0; rounds--) {
-        changed = fix_once(run);
+        changed = fix_once(run, change);
         bool stale = changed || run->compiled.only_remedies || run->fix.broke_off;
         run->compiled.only_remedies = false;
         if (stale && run_audit_again(run, error) < 0)

@@ -16,7 +16,7 @@ struct step {
 
 struct record {
     const char *path;
-    const char *id;              /* of its drafts */
+    const char *id;              /* of its drafts; the records of one change share it */
     ARRAY_OF(struct step) steps; /* in the order in which they are made */
 };
 

@@ -213,13 +213,13 @@ static int commit(struct transaction *transaction, struct edits edits, struct er
                           : "the change is half made, and 'harden undo' takes it back");
 }
 
-int transaction_commit(struct arena *arena, struct edits edits, struct strings *notes,
-                       struct error *error)
+int transaction_commit(struct arena *arena, struct edits edits, const char *id,
+                       struct strings *notes, struct error *error)
 {
     if (edits.count == 0)
         return 0;
     struct transaction transaction = {
-        .arena = arena, .records.lock_fd = -1, .record.id = draft_new_id(arena), .notes = notes};
+        .arena = arena, .records.lock_fd = -1, .record.id = id, .notes = notes};
     int result = commit(&transaction, edits, error);
     records_close(&transaction.records);
     return result;

@@ -148,7 +148,7 @@ static int make_edits(struct work *work, struct edits edits, struct error *error
 {
     struct arena *arena = work->arena;
     struct fix_account *account = &work->answer.account;
-    if (transaction_commit(arena, edits, &account->notes, error) < 0)
+    if (transaction_commit(arena, edits, work->job->change, &account->notes, error) < 0)
         return -1;
     /* Any one of the files names the whole change. */
     const struct edit *named = NULL;

@@ -14,6 +14,7 @@ struct fix_job {
     struct fix_request request;
     ARRAY_OF(struct audited) targets;
     struct strings named; /* the user's files and folders, outside of which nothing is written */
+    const char *change;   /* the jobs that share this id are undone together */
 };
 
 struct fix_answer {

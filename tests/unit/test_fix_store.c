@@ -1,6 +1,7 @@
 /* The patch, the transaction and its undo, on real files and with the real git. */
 #include "base/buffer.h"
 #include "base/file.h"
+#include "hardening/edit/draft.h"
 #include "hardening/edit/patch.h"
 #include "hardening/edit/transaction.h"
 #include "hardening/edit/undo.h"
@@ -208,7 +209,7 @@ static struct edits sample_edits(struct arena *arena)
 static int commit(struct arena *arena, struct edits edits, struct error *error)
 {
     struct strings notes = {0};
-    return transaction_commit(arena, edits, &notes, error);
+    return transaction_commit(arena, edits, draft_new_id(arena), &notes, error);
 }
 
 static int undo(struct arena *arena, const char *path, struct error *error)
