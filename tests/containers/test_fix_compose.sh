@@ -28,11 +28,12 @@ expect_repair() {
 
 # All that no repair may touch.
 untouchable() {
-    jq -S 'del(.secrets) | .services[] |= (del(.user, .read_only, .tmpfs, .security_opt, .cap_add,
-            .cap_drop, .privileged, .mem_limit, .cpus, .pids_limit, .secrets, .environment, .runtime,
-            .deploy.resources.limits, .ports[]?.host_ip) | .ports |= (. // [] | unique)
-        | .volumes |= [.[]? | select(.source)]
-        | .deploy |= (. // {} | del(.placement, (.resources | select(. == {} or . == null)))))' "$1"
+    jq -S 'del(.secrets) | .services |= map_values(. + {
+            ports: (.ports // [] | map(del(.host_ip)) | unique),
+            volumes: (.volumes // [] | map(select(.source))),
+            deploy: (.deploy // {} | del(.placement) + {resources: .resources.reservations})}
+        | del(.user, .read_only, .tmpfs, .security_opt, .cap_add, .cap_drop, .privileged, .runtime,
+            .mem_limit, .cpus, .pids_limit, .secrets, .environment))' "$1" >"$1.kept"
 }
 
 # fix_soundly FILE OPTION...: leaves the report, and Compose's view in ./before and ./after.
@@ -44,7 +45,9 @@ fix_soundly() {
     audit "${@:2}" "$1"
     cp report first
     resolve after "${files[@]}"
-    diff <(untouchable before) <(untouchable after) || fail "another value has changed"
+    untouchable before
+    untouchable after
+    diff before.kept after.kept || fail "another value has changed"
     audit "${@:2}" "$1"
     expect_json .fix.files '[]'
     mv first report
@@ -163,7 +166,7 @@ test_included_and_overridden_services_are_fixed_in_their_own_files() {
 test_a_base_and_its_overlay_still_fit_together() {
     echo 'services: {web: {image: a, ports: ["8080:8080"]}}' >compose.yaml
     echo 'services: {web: {mem_limit: 4g, ports: ["9000:9000"]}}' >compose.prod.yaml
-    FILES="-f compose.yaml -f compose.prod.yaml" fix_soundly . --fix=all
+    FILES="-f compose.yaml -f compose.prod.yaml" fix_soundly compose.yaml --fix=all compose.prod.yaml
     expect_service web '[.mem_limit, [.ports[].host_ip]]' '["4294967296",["127.0.0.1","127.0.0.1"]]'
 }
 
@@ -241,7 +244,6 @@ END
     resolve after
     start_docker
     make_rootfs root
-    chown -R 1000:1000 root/home/agent
     cp "$BUILD/bin/harden-run" root/usr/bin/
     import_image base root
     "$COMPOSE" -p fixed up -d
@@ -275,7 +277,6 @@ test_real_files_stay_valid_and_lose_no_score() {
             fix_soundly "${file#*/}" $options
             scores | jq -e --slurpfile old old 'all(to_entries[]; .value >= $old[0][.key])' ||
                 fail "$file $options: $(cat old; scores)"
-            echo "$file $options: $(jq -c '[.[]]' old) $(scores | jq -c '[.[]]')"
         done
     done
 }
