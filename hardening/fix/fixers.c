@@ -7,11 +7,7 @@ extern const struct fixer dockerfile_fixer;
 extern const struct fixer kubernetes_fixer;
 
 static const struct fixer *const fixers[] = {
-    &mcp_fixer,
-    &compose_fixer,
-    &dockerfile_fixer,
-    &kubernetes_fixer,
-    NULL,
+    &mcp_fixer, &compose_fixer, &dockerfile_fixer, &kubernetes_fixer, NULL,
 };
 
 /* The first pattern that fits counts. */

@@ -94,7 +94,8 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         const char *path = parts.items[1];
         resolved = text_equal(path, last_path) ? resolved : path_resolved(arena, path);
         last_path = path;
-        if (!is_new(seen, arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
+        if (!is_new(seen,
+                    arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
             continue;
         path = audited_file(arena, target->snapshot, path);
         repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);

@@ -192,6 +192,13 @@ END
         uniq -c | xargs)" "4 1000 600"
 }
 
+test_a_secret_under_an_anchor_is_said_to_stay_there() {
+    printf '%s\n' "x-env: &env {GITHUB_TOKEN: $(token github)}" \
+        'services: {web: {image: a, environment: *env}}' >compose.yaml
+    audit --fix=all compose.yaml
+    expect_repair web secrets made "under an anchor stays there"
+}
+
 test_well_known_servers_keep_what_they_need() {
     cat >compose.yaml <<END
 services:

@@ -34,7 +34,8 @@ static bool is_kept(struct arena *arena, struct wishes wishes, const char *path,
         const struct node *child = i < olds.count ? olds.items[i] : news.items[i - olds.count];
         if (i >= olds.count && node_child(before, child->key))
             continue;
-        const char *below = arena_printf(arena, "%s%s%s", path, *path ? "." : "", by_name ? child->key : "");
+        const char *below =
+            arena_printf(arena, "%s%s%s", path, *path ? "." : "", by_name ? child->key : "");
         if (!is_kept(arena, wishes, below, i < olds.count ? child : NULL,
                      by_name ? node_child(after, child->key) : news.items[i]))
             return false;

@@ -108,9 +108,8 @@ static void add_file_once(struct arena *arena, struct edits *files, struct edit 
     APPEND(arena, *files, file);
 }
 
-static struct yaml_changes *chosen_changes(struct arena *arena,
-                                           const struct compose_project *project,
-                                           struct edits *files)
+static struct yaml_changes *
+chosen_changes(struct arena *arena, const struct compose_project *project, struct edits *files)
 {
     struct sheet_changes changes = {project,
                                     arena_alloc(arena, project->sheets.count * sizeof *changes.of)};
@@ -145,7 +144,8 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
     const struct yaml_changes *changes = chosen_changes(arena, project, edits);
     for (size_t i = 0; i < project->sheets.count; i++) {
         const struct sheet *sheet = project->sheets.items[i];
-        struct edit change = {EDIT_CHANGE, sheet->path, sheet->yaml.text, .hidden = project->hidden};
+        struct edit change = {EDIT_CHANGE, sheet->path, sheet->yaml.text,
+                              .hidden = project->hidden};
         if (changes[i].count > 0 && edit_sheet(arena, sheet, changes[i], &change, error) < 0)
             return i == 0 ? -1 : error_wrap(error, "%s", sheet->path);
         if (change.splices.count > 0)

@@ -73,9 +73,9 @@ static void wish_capabilities(struct cure *cure, capability_set kept)
 static void complete_capabilities(struct cure *cure)
 {
     const struct subject *subject = cure->subject;
-    wish_capabilities(cure,
-                      cure->repair->needed |
-                          capabilities_to_keep(subject, subject->may_be_root && !becomes_user(subject)));
+    wish_capabilities(
+        cure, cure->repair->needed |
+                  capabilities_to_keep(subject, subject->may_be_root && !becomes_user(subject)));
 }
 
 void compose_drop_capabilities(struct cure *cure)
@@ -144,7 +144,8 @@ void compose_run_as_non_root(struct cure *cure)
     if (subject->stock)
         user = subject->stock->user;
     if (!user)
-        repair->obstacle = "its image is not known to start as another user; see what its makers say";
+        repair->obstacle =
+            "its image is not known to start as another user; see what its makers say";
     else if (subject->stock && has_writable_bind(subject))
         repair->obstacle = "its entrypoint needs root to take over a folder of the host, and then "
                            "drops root itself";
@@ -181,7 +182,8 @@ void compose_filter_calls(struct cure *cure)
     const struct setting *profile = workload_find(cure->subject->workload, SETTING_SECCOMP, NULL);
     if (profile && !text_matches(profile->value ? profile->value : "", "unconfined default")) {
         if (repair->failing)
-            repair->obstacle = "it has a profile of its own; 'harden learn' can write a tighter one";
+            repair->obstacle =
+                "it has a profile of its own; 'harden learn' can write a tighter one";
         return;
     }
     drop_options(cure, "seccomp[:=]*");

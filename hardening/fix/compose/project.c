@@ -80,13 +80,15 @@ static const struct sheet *open_override(struct compose_project *project, struct
     if (files.count > 1)
         return open_sheet(project, files.items[files.count - 1], error);
     if (!project->composition.finds_override) {
-        error_set(error, "Compose would not pick up an override for this file; leave out --override");
+        error_set(error,
+                  "Compose would not pick up an override for this file; leave out --override");
         return NULL;
     }
     const char *path = project->patient->path;
     const char *ending = strrchr(path, '.');
     struct sheet *sheet = add_sheet(
-        project, arena_printf(project->arena, "%.*s.override%s", (int)(ending - path), path, ending),
+        project,
+        arena_printf(project->arena, "%.*s.override%s", (int)(ending - path), path, ending),
         span_of(NEW_OVERRIDE), error);
     if (sheet)
         sheet->is_new = true;
@@ -163,8 +165,8 @@ static void identify_image(struct compose_project *project, struct subject *subj
         (read_edited(&project->reading, dockerfile->value, &text, &ignored) < 0 ||
          survey_read(project->arena, text, &subject->build, &ignored) < 0))
         subject->build = (struct survey){0};
-    subject->stock = stock_find(
-        project->arena, dockerfile ? subject->build.base : node_text_at(subject->node, "image"));
+    subject->stock = stock_find(project->arena, dockerfile ? subject->build.base
+                                                           : node_text_at(subject->node, "image"));
     if (subject->build.is_windows)
         subject->obstacle = "it is a Windows container";
     if (service_is_fragment(subject->node))
@@ -179,7 +181,8 @@ int project_open(struct arena *arena, const struct patient *patient,
                         error) < 0 ||
         !add_sheet(project, patient->path, patient->text, error))
         return -1;
-    const struct sheet *override = patient->options->override ? open_override(project, error) : NULL;
+    const struct sheet *override =
+        patient->options->override ? open_override(project, error) : NULL;
     if (patient->options->override && !override)
         return -1;
     const struct node *services = node_at(project->composition.tree, "services");

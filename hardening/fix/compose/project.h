@@ -50,7 +50,7 @@ struct compose_project {
     struct composition composition;
     ARRAY_OF(struct sheet *) sheets;
     ARRAY_OF(struct subject) subjects;
-    struct strings hidden; /* the values of its credentials */
+    struct strings hidden;       /* the values of its credentials */
     struct strings secret_names; /* that repairs would add */
 };
 

@@ -20,15 +20,16 @@ static void note_heir(struct compose_project *project, const char *path, const s
     /* What a variable names may be any file, or any service. */
     bool any_file = file && file->text && strchr(file->text, '$');
     const char *extended = path_resolved(
-        arena, file && file->text ? compose_join(arena, path_dirname(arena, path), file->text) : path);
+        arena,
+        file && file->text ? compose_join(arena, path_dirname(arena, path), file->text) : path);
     FOR_EACH (subject, project->subjects) {
         if (!text_equal(subject->name, name->text) && !strchr(name->text, '$'))
             continue;
         FOR_EACH (layer, subject->layers)
             if (any_file || text_equal(layer->sheet->resolved, extended))
-                subject->obstacle =
-                    arena_printf(arena, "'%s' in %s extends it and would change too; use --override",
-                                 heir->key, path_basename(path));
+                subject->obstacle = arena_printf(
+                    arena, "'%s' in %s extends it and would change too; use --override", heir->key,
+                    path_basename(path));
     }
 }
 
@@ -65,7 +66,8 @@ static void read_relative(struct compose_project *project, const char *path)
     }
 }
 
-static void list_folder(struct arena *arena, const char *folder, bool descend, struct strings *paths)
+static void list_folder(struct arena *arena, const char *folder, bool descend,
+                        struct strings *paths)
 {
     DIR *listing = opendir(folder);
     if (!listing)

@@ -54,7 +54,8 @@ static void complete_scratch(struct cure *cure)
     }
     FOR_EACH (scratch, plan.scratch)
         if (scratch->in_memory)
-            wish_entry(cure, "tmpfs", NULL, arena_printf(arena, "%s:" SCRATCH_OPTIONS, scratch->path));
+            wish_entry(cure, "tmpfs", NULL,
+                       arena_printf(arena, "%s:" SCRATCH_OPTIONS, scratch->path));
         else
             wish_entry(cure, "volumes", NULL, scratch->path);
 }
@@ -156,10 +157,14 @@ static bool needs_own_limit(const struct subject *subject, const char *resource)
     static const struct {
         const char *resource, *key;
     } signs[] = {
-        {"memory", "mem_reservation"}, {"memory", "deploy.resources.reservations.memory"},
-        {"memory", "shm_size"},        {"memory", "memswap_limit"},
-        {"memory", "gpus"},            {"memory", "deploy.resources.reservations.devices"},
-        {"cpu", "cpu_period"},         {"cpu", "deploy.resources.reservations.cpus"},
+        {"memory", "mem_reservation"},
+        {"memory", "deploy.resources.reservations.memory"},
+        {"memory", "shm_size"},
+        {"memory", "memswap_limit"},
+        {"memory", "gpus"},
+        {"memory", "deploy.resources.reservations.devices"},
+        {"cpu", "cpu_period"},
+        {"cpu", "deploy.resources.reservations.cpus"},
     };
     FOR_EACH_IN_TABLE (sign, signs)
         if (text_equal(sign->resource, resource))
@@ -177,7 +182,8 @@ void compose_set_limits(struct cure *cure)
     struct strings left = {0};
     FOR_EACH (result, repair->results)
         if (result->status == STATUS_FAIL)
-            strings_add_once(arena, needs_own_limit(cure->subject, result->subject) ? &left : &unlimited,
+            strings_add_once(arena,
+                             needs_own_limit(cure->subject, result->subject) ? &left : &unlimited,
                              result->subject);
     if (left.count > 0)
         *(unlimited.count > 0 ? &repair->advice : &repair->obstacle) =
@@ -197,7 +203,8 @@ void compose_set_limits(struct cure *cure)
         wish_limit(cure, "mem_limit", "memory",
                    arena_printf(arena, "%" PRId64 "m", plan.memory / (int64_t)MIB));
     if (plan.cpus)
-        wish_limit(cure, "cpus", "cpus", yaml_quote(arena, arena_printf(arena, "%" PRId64, plan.cpus)));
+        wish_limit(cure, "cpus", "cpus",
+                   yaml_quote(arena, arena_printf(arena, "%" PRId64, plan.cpus)));
     if (plan.tasks)
         wish_limit(cure, "pids_limit", "pids", arena_printf(arena, "%" PRId64, plan.tasks));
     repair->summary = arena_printf(arena, "Limit %s", text_join(arena, unlimited, ", "));
@@ -218,8 +225,8 @@ static const char *on_loopback(struct arena *arena, const struct node *port, con
     if (old && (!text_starts_with(written, old) || written[strlen(old)] != ':'))
         return NULL;
     const char *joint = old ? "" : node_at(port, "published") ? ":" : "::";
-    return yaml_quote(arena,
-                      arena_printf(arena, "%s%s%s", prefix, joint, written + (old ? strlen(old) : 0)));
+    return yaml_quote(
+        arena, arena_printf(arena, "%s%s%s", prefix, joint, written + (old ? strlen(old) : 0)));
 }
 
 void compose_close_ports(struct cure *cure)

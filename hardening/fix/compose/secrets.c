@@ -19,7 +19,8 @@ static const char *why_it_stays(const struct cure *cure, const char *name)
     const struct subject *subject = cure->subject;
     if (text_matches(name, "*[!A-Za-z0-9_]*"))
         return "its name cannot be a file's";
-    if (subject->stock && (!subject->stock->by_file || !text_matches(name, subject->stock->by_file)))
+    if (subject->stock &&
+        (!subject->stock->by_file || !text_matches(name, subject->stock->by_file)))
         return "the image is not known to read it from a file";
     if (commands_mention(subject, arena_printf(arena, "$%s", name)) ||
         commands_mention(subject, arena_printf(arena, "${%s", name)))
@@ -49,7 +50,8 @@ static const char *new_secret_name(struct cure *cure, const char *variable)
 {
     struct arena *arena = cure->arena;
     struct compose_project *project = cure->project;
-    const char *file = project->composition.finds_override ? "" : path_basename(project->patient->path);
+    const char *file =
+        project->composition.finds_override ? "" : path_basename(project->patient->path);
     char *stem = arena_printf(arena, "%.60s%s%.60s_%.100s", file, *file ? "_" : "",
                               cure->subject->name, variable);
     for (char *at = stem; *at; at++)
@@ -64,7 +66,7 @@ static const char *new_secret_name(struct cure *cure, const char *variable)
 static const char *as_compose_names_it(struct arena *arena, const char *path)
 {
     const char *home = getenv("HOME");
-    const char *rest = text_starts_with(home, "/") && home[1] ? path_beneath(path, home) : NULL;
+    const char *rest = home && text_matches(home, "/?*") ? path_beneath(path, home) : NULL;
     return text_replace(arena, rest ? path_join(arena, "~", rest) : path, "$", "$$");
 }
 
@@ -112,16 +114,35 @@ static bool is_credential(struct cure *cure, const struct setting *variable)
     return found.count > 0;
 }
 
+static bool shares_variables(const struct subject *subject)
+{
+    FOR_EACH (layer, subject->layers) {
+        const struct yaml *variables = yaml_member(layer->written, "environment");
+        if (!variables)
+            continue;
+        FOR_EACH (variable, variables->children)
+            if (variable->shared)
+                return true;
+        if (variables->shared)
+            return true;
+    }
+    return false;
+}
+
 static const char *advice_for(const struct cure *cure, const char *left)
 {
-    const struct subject *subject = cure->subject;
-    return arena_printf(
-        cure->arena, "The values are now in %s. %s; those in git's history need rotation%s%s",
-        as_compose_names_it(cure->arena, cure->project->patient->options->secrets_folder),
-        subject->inherits ? "A value that is written in a file beneath stays there: delete it, "
-                            "and any in an env file"
-                          : "Delete those in an env file",
-        left ? ". " : "", left ? left : "");
+    struct arena *arena = cure->arena;
+    struct strings sentences = {0};
+    const char *folder = cure->project->patient->options->secrets_folder;
+    APPEND(arena, sentences,
+           arena_printf(arena, "The values are now in %s", as_compose_names_it(arena, folder)));
+    if (cure->subject->inherits || shares_variables(cure->subject))
+        APPEND(arena, sentences,
+               "One that is written in a file beneath or under an anchor stays there, where the "
+               "audit no longer sees it: delete it");
+    APPEND(arena, sentences, "Delete any in an env file, and rotate those in git's history");
+    strings_add_once(arena, &sentences, left);
+    return text_join(arena, sentences, ". ");
 }
 
 void compose_move_secrets(struct cure *cure)
@@ -148,11 +169,13 @@ void compose_move_secrets(struct cure *cure)
                                       "by hand, and rotate it";
         return;
     }
-    repair->summary = arena_printf(arena, "Give %s as a file in /run/secrets", text_join(arena, moved, ", "));
-    repair->risk = cure->subject->stock
-                       ? "the file is on this machine only"
-                       : "the program must read NAME_FILE, or ask 'harden-run --print-secret NAME'; "
-                         "and the file is on this machine only";
+    repair->summary =
+        arena_printf(arena, "Give %s as a file in /run/secrets", text_join(arena, moved, ", "));
+    repair->risk =
+        cure->subject->stock
+            ? "the file is on this machine only"
+            : "the program must read NAME_FILE, or ask 'harden-run --print-secret NAME'; "
+              "and the file is on this machine only";
     repair->advice = advice_for(cure, left);
     cure->complete = complete_readers;
 }

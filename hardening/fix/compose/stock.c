@@ -32,8 +32,9 @@ const struct stock *stock_find(struct arena *arena, const char *image)
         return NULL;
     const char *last = parts.items[parts.count - 1];
     const char *owner = parts.count > 1 ? parts.items[parts.count - 2] : "library";
-    const char *name = arena_printf(arena, "%s/%.*s", text_equal(owner, "docker.io") ? "library" : owner,
-                                    (int)strcspn(last, ":"), last);
+    const char *name =
+        arena_printf(arena, "%s/%.*s", text_equal(owner, "docker.io") ? "library" : owner,
+                     (int)strcspn(last, ":"), last);
     FOR_EACH_IN_TABLE (stock, stocks)
         if (text_matches(name, stock->names))
             return stock;

@@ -182,7 +182,8 @@ static void spell_entries(const struct speller *speller, const struct layer *lay
     size_t count = list ? list->children.count : 0;
     bool is_emptied = count > 0;
     for (size_t i = 0; i < count; i++)
-        if (spell_item(speller, layer, &list->children.items[i], yaml_path_item(arena, path, i), key))
+        if (spell_item(speller, layer, &list->children.items[i], yaml_path_item(arena, path, i),
+                       key))
             is_emptied = false;
     FOR_EACH (wish, speller->wishes) {
         if (!is_for_list(wish, key) || wish->entry || layer != layer_for(speller, key, NULL))
@@ -226,8 +227,9 @@ static void rewrite_variable(const struct speller *speller, const struct layer *
         const char *text = variables->children.items[i].text;
         if (!text_equal(text, name) && !text_starts_with(text, start))
             continue;
-        change(speller, layer,
-               (struct yaml_change){found ? YAML_REMOVE : verb, yaml_path_item(arena, path, i), pair});
+        change(
+            speller, layer,
+            (struct yaml_change){found ? YAML_REMOVE : verb, yaml_path_item(arena, path, i), pair});
         found = true;
     }
     if (!found && may_add)
