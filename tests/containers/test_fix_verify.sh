@@ -8,7 +8,7 @@ export TMPDIR=$WORK/tmp
 
 setup() {
     mkdir -m 1777 "$TMPDIR"
-    start_docker
+    start_docker --dns 198.51.100.53
     make_rootfs "$WORK/base"
     add_program "$WORK/base" /usr/bin/bwrap
     import_image base "$WORK/base"
@@ -39,13 +39,13 @@ fix() {
 # expect_repair REMEDY "STATE VERIFIED" [TEXT]
 expect_repair() {
     local found
-    found=$(jq -r --arg remedy "$1" '.. | objects | select(.remedy? == $remedy and .state)
+    found=$(jq -r --arg remedy "$1" '.fix | .. | objects | select(.remedy? == $remedy)
         | "\(.state) \(.verified) \(.)"' report)
     [[ $found == "$2 "* && $found == *"${3:-}"* ]] ||
         fail "expected $1 to be $2 ${3:-}, got: $found $(jq .fix.notes report)"
 }
 
-# All but the user and the read-only root is done already, which saves starts.
+# write_project COMMAND: a service that runs that, and then stays up.
 write_project() {
     mkdir data
     echo real >data/state
@@ -69,9 +69,8 @@ test_a_check_refuses_one_repair_and_the_users_own_project_is_untouched() {
     write_project 'date | tee /data/state >/store/state'
     rm Dockerfile
     sed -i '/build:/d; s/image: app/image: base/' compose.yaml
-    printf '%s\n' 'version: 1' 'checks: [{name: data, run: [touch, /data/new]}]' >harden.yaml
-    echo '  - {name: broken, run: ["false"]}' >>harden.yaml
-    sed -i 's/^checks: \[\(.*\)\]$/checks:\n  - \1/' harden.yaml
+    printf '%s\n' 'version: 1' 'checks:' '  - {name: data, run: [touch, /data/new]}' \
+        '  - {name: broken, run: ["false"]}' >harden.yaml
     docker run -d --name app -p 127.0.0.1:8080:8080 -v store:/store base sleep 1000 >/dev/null
     fix compose.yaml
     expect_repair non-root-user "refused false" "the check 'data' of 'app'"
@@ -96,7 +95,7 @@ test_a_project_that_asks_for_the_host_is_not_started() {
     local began
     began=$(date +%s.%N)
     printf '%s\n' 'services:' '  a: {image: base, pid: host}' >compose.yaml
-    fix --dry-run compose.yaml
+    fix compose.yaml
     expect_text report "asks for the host with 'pid'"
     printf '%s\n' 'services:' '  a: {image: base, volumes: ["/run/docker.sock:/s:ro"]}' >compose.yaml
     fix compose.yaml
@@ -123,7 +122,7 @@ test_a_user_without_root_is_rid_of_what_a_container_wrote() {
     need_compose
     write_project 'mkdir -p /data/roots/own'
     mkdir home
-    chown -R 3000 .
+    chown -R "3000:$(stat -c %g /run/docker.sock)" .
     before=$(inventory)
     capture setpriv --reuid 3000 --regid "$(stat -c %g /run/docker.sock)" --clear-groups \
         env HOME="$PWD/home" mcpaudit --fix --verify -f json compose.yaml

@@ -123,7 +123,10 @@ static int apply_edit(struct replica *replica, const struct edit *edit, struct e
         status.st_mode = 0755;
     /* A builder takes a file with the size and time that it had before for the same. */
     status.st_atim.tv_nsec = status.st_mtim.tv_nsec = UTIME_NOW;
-    copy_attributes(copy, &status);
+    bool given = copy_attributes(copy, &status) && status.st_uid != (uid_t)-1;
+    /* As the transaction does with a secret that it cannot give to its reader. */
+    if (edit->has_reader && !given && chmod(copy, 0644) < 0)
+        return error_errno(error, "cannot open %s to its reader", copy);
     return 0;
 }
 
