@@ -131,6 +131,7 @@ test_a_user_without_root_is_rid_of_what_a_container_wrote() {
 }
 
 test_a_lone_dockerfile_is_built_and_run() {
+    slow
     printf '%s\n' 'FROM base AS first' 'RUN touch /made' 'FROM base' 'COPY --from=first /made /' \
         'ENTRYPOINT ["httpd", "-f", "-p", "8080"]' >Dockerfile
     fix Dockerfile
