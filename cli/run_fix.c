@@ -122,6 +122,39 @@ static bool fix_once(struct run *run, const char *change)
     return add_round(&run->arena, &run->fix, answer.account);
 }
 
+static bool asks_for_a_remedy(const struct result *result)
+{
+    return result->status == STATUS_FAIL && result->rule->remedy;
+}
+
+/* The fingerprints of the findings that ask for a remedy, but for those that `made` is to clear. */
+static json_t *open_findings(const struct run *run, struct repair_records made)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    json_t *open = must_have(json_object());
+    size_t count = run->report.audits.count;
+    struct strings *remedies = arena_alloc(&arena, count * sizeof *remedies);
+    FOR_EACH (repair, made)
+        if (repair->state == REPAIR_MADE && repair->audit < count)
+            APPEND(&arena, remedies[repair->audit], repair->remedy);
+    for (size_t i = 0; i < count; i++)
+        FOR_EACH (result, run->report.audits.items[i].results)
+            if (asks_for_a_remedy(result) && !strings_contain(remedies[i], result->rule->remedy))
+                json_object_set_new(open, result->fingerprint, json_true());
+    return open;
+}
+
+/* If just the repaired findings have gone, and no obstacle can have gone with them, the fixers would
+ * say the same of the rest again. */
+static bool went_as_planned(const struct run *run, const json_t *expected)
+{
+    FOR_EACH (repair, run->fix.repairs)
+        if (repair->state == REPAIR_BLOCKED)
+            return false;
+    json_auto_t *found = open_findings(run, (struct repair_records){0});
+    return json_equal(found, expected);
+}
+
 int run_fix(struct run *run, struct error *error)
 {
     const char *first = run->targets.items[0].name;
@@ -138,10 +171,13 @@ int run_fix(struct run *run, struct error *error)
     int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
     for (bool changed = true; changed && rounds > 0; rounds--) {
         changed = fix_once(run, change);
+        json_auto_t *expected = open_findings(run, run->fix.repairs);
         bool stale = changed || run->compiled.only_remedies || run->fix.broke_off;
         run->compiled.only_remedies = false;
         if (stale && run_audit_again(run, error) < 0)
             return -1;
+        if (went_as_planned(run, expected))
+            break;
     }
     note_what_cannot_be_fixed(run);
     return 0;

@@ -245,17 +245,37 @@ static void append_standard(const struct page *page, const struct standard *stan
                      arena_printf(page->arena, "%s.", standard->not_covered));
 }
 
-/* No fixer is asked, since that would slow every audit; so some of these may be in its way. */
-static void append_fix_hint(const struct page *page)
+static size_t count_mendable(const struct audit *audit)
 {
     size_t count = 0;
-    FOR_EACH (audit, page->report->audits)
+    FOR_EACH (repair, audit->repairs)
         FOR_EACH (result, audit->results)
-            count += audit->fixable && result->status == STATUS_FAIL && result->rule->remedy;
+            count += repair->state != REPAIR_BLOCKED && result->status == STATUS_FAIL &&
+                     text_equal(result->rule->remedy, repair->remedy);
+    return count;
+}
+
+/* Only the fixers know what stands in a remedy's way, and asking them would slow every audit. So
+ * there is a number only where they have been asked for their edits. */
+static void append_fix_hint(const struct page *page)
+{
+    bool has_remedy = false;
+    bool asked = false;
+    size_t count = 0;
+    FOR_EACH (audit, page->report->audits) {
+        asked |= audit->repairs.count > 0;
+        count += count_mendable(audit);
+        FOR_EACH (result, audit->results)
+            has_remedy |= audit->fixable && result->status == STATUS_FAIL && result->rule->remedy;
+    }
+    const char *gap = page->folded ? "" : "\n";
     if (count > 0)
         buffer_printf(page->output,
-                      "%s--fix=all mends up to %zu finding%s; add --dry-run to see how.\n",
-                      page->folded ? "" : "\n", count, count == 1 ? "" : "s");
+                      "%s--fix=all mends up to %zu finding%s; add --dry-run to see how.\n", gap,
+                      count, count == 1 ? "" : "s");
+    else if (has_remedy && !asked)
+        buffer_printf(page->output, "%s--fix=all --dry-run shows which of these can be mended.\n",
+                      gap);
 }
 
 static void append_closing(const struct page *page)

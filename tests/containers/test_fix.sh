@@ -60,7 +60,7 @@ test_a_rule_names_its_remedy() {
 test_the_status_and_the_report_are_those_after_the_fix() {
     recipe | tee original >Dockerfile
     expect_exit 1 Dockerfile
-    expect_text report "--fix=all mends up to"
+    expect_text report "--fix=all --dry-run shows which"
 
     expect_exit 1 --fix -o first.json Dockerfile
     expect_text report "Fixed, unverified:"
@@ -94,6 +94,15 @@ test_a_dry_run_prints_only_a_patch_and_judges_the_file_as_it_stands() {
     cmp Dockerfile ../original
     git apply report
     cmp Dockerfile ../fixed/Dockerfile
+}
+
+test_the_hint_counts_no_finding_that_an_obstacle_keeps() {
+    printf '%s\n' 'services:' '  a: {image: a, volumes: [/one, /two], ports: ["80:80"]}' >compose.yaml
+    audit -v -o out.txt compose.yaml
+    local open='[.targets[].results[] | select(.status == "fail").fingerprint]'
+    jq "$open" report >before
+    audit --fix=all compose.yaml
+    expect_text out.txt "mends up to $(jq "\$before[0] - $open | length" --slurpfile before before report) "
 }
 
 test_a_waived_finding_is_not_fixed() {

@@ -290,6 +290,50 @@ static void a_kill_at_any_call_of_a_fix_or_its_undo_loses_nothing(void **state)
     assert_true(calls > 15);
 }
 
+#define LATE_SECRET "/run/store/state/mcpaudit/secrets/p/LATE"
+
+/* The second changes a file again, changes one that the first made, and moves another value. */
+static void commit_two_rounds(struct arena *arena, const char *written_between)
+{
+    struct strings notes = {0};
+    struct error error;
+    assert_int_equal(transaction_commit(arena, sample_edits(arena), "id", &notes, &error), 0);
+    if (written_between)
+        put("other", written_between);
+    struct edits second = {0};
+    APPEND(arena, second, change(arena, "other", "two", "three"));
+    APPEND(arena, second, change(arena, "made/profile", "new", "newer"));
+    APPEND(arena, second, creation(arena, EDIT_SECRET, LATE_SECRET, "two"));
+    assert_int_equal(transaction_commit(arena, second, "id", &notes, &error), 0);
+}
+
+static void the_rounds_of_a_fix_are_one_undo_even_if_that_is_killed(void **state)
+{
+    struct arena *arena = *state;
+    struct error error;
+    bool killed = true;
+    for (int calls = 0; killed; calls++) {
+        commit_two_rounds(arena, NULL);
+        killed = killed_after(arena, (struct edits){0}, calls);
+        assert_true(get(arena, LATE_SECRET) || text_equal(get(arena, "other"), "one"));
+        assert_true(get(arena, SECRET) || text_equal(get(arena, "config"), OLD_TEXT));
+        assert_int_equal(undo(arena, "config", &error), killed ? 0 : -1);
+        assert_string_equal(get(arena, "config"), OLD_TEXT);
+        assert_string_equal(get(arena, "other"), "one");
+        assert_string_equal(listing(arena, "."), "config other");
+        assert_string_equal(listing(arena, path_dirname(arena, SECRET)), "");
+    }
+}
+
+static void what_was_written_between_two_rounds_is_not_undone(void **state)
+{
+    struct error error;
+    commit_two_rounds(*state, "two, by hand");
+    assert_int_equal(undo(*state, ".", &error), 0);
+    assert_int_equal(undo(*state, ".", &error), -1);
+    assert_string_equal(get(*state, "other"), "two, by hand");
+}
+
 static void of_several_runs_at_once_one_wins(void **state)
 {
     struct edits edits = sample_edits(*state);
@@ -359,6 +403,8 @@ int main(void)
         TEST(git_applies_the_patch_of_any_edit),
         TEST(a_patch_gives_up_context_first_and_applying_only_then),
         TEST(a_kill_at_any_call_of_a_fix_or_its_undo_loses_nothing),
+        TEST(the_rounds_of_a_fix_are_one_undo_even_if_that_is_killed),
+        TEST(what_was_written_between_two_rounds_is_not_undone),
         TEST(of_several_runs_at_once_one_wins),
         TEST(a_stored_value_is_never_replaced_and_goes_with_its_last_user),
         TEST(no_link_steers_a_write_out_of_its_repository),

@@ -166,7 +166,9 @@ static const char *runtime_of(const struct cure *cure)
 static bool provide_profile(struct cure *cure)
 {
     const char *path = path_join(cure->arena, cure->project->composition.directory, PROFILE_NAME);
-    const char *text = general_seccomp_text(cure->arena);
+    if (!cure->project->profile)
+        cure->project->profile = general_seccomp_text(cure->arena);
+    const char *text = cure->project->profile;
     struct user_file file;
     struct error error;
     if (access(path, F_OK) == 0)

@@ -52,6 +52,7 @@ struct compose_project {
     ARRAY_OF(struct subject) subjects;
     struct strings hidden;       /* the values of its credentials */
     struct strings secret_names; /* that repairs would add */
+    const char *profile;         /* the seccomp profile's text, once a repair has needed it */
 };
 
 MUST_CHECK int project_open(struct arena *arena, const struct patient *patient,
