@@ -3,6 +3,7 @@
 #include "formats/compose/files.h"
 #include "formats/compose/load.h"
 #include "formats/compose/service.h"
+#include "formats/compose/unused.h"
 #include "formats/compose/variables.h"
 
 /* In the order that Compose prefers them, whatever the name of the file beneath. */
@@ -130,8 +131,11 @@ static void read_project(struct project *project, const struct node *file,
         APPEND(project->arena, composition->files, compose_path(project, *each));
     composition->tree = tree;
     composition->directory = project->directory;
-    add_workloads(project, tree,
-                  base || !is_first ? compose_load_alone(project, file, scope) : NULL);
+    bool overlay = base || !is_first;
+    if (overlay)
+        project->noted.count = 0; /* the file beneath has an audit of its own */
+    add_workloads(project, tree, overlay ? compose_load_alone(project, file, scope) : NULL);
+    compose_add_unused_values(project);
 }
 
 static bool finds_override(struct project *project, const struct node *file,

@@ -3,6 +3,7 @@
 #include "formats/compose/files.h"
 #include "formats/compose/merge.h"
 #include "formats/compose/schema.h"
+#include "formats/compose/unused.h"
 #include "formats/compose/variables.h"
 
 enum { MAX_CHAIN = 32 };
@@ -93,10 +94,13 @@ static struct nodes read_documents(struct project *project, const struct node *f
         project_fail_in(project, origin, error.message);
         return trees;
     }
-    FOR_EACH (document, documents->children)
+    FOR_EACH (document, documents->children) {
+        if (root == &compose_document)
+            compose_note_values(project, origin, document);
         APPEND(project->arena, trees,
                compose_convert(project, origin, is_version_1(document) ? &compose_version_1 : root,
                                document));
+    }
     return trees;
 }
 

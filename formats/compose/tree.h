@@ -42,6 +42,7 @@ struct project {
     size_t reads, cost;
     ARRAY_OF(struct read_file) files;
     ARRAY_OF(struct library) libraries;
+    ARRAY_OF(struct noted_value) noted; /* see unused.h */
     bool failed;
     struct error *error;
 };

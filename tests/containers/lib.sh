@@ -91,7 +91,7 @@ expect_text() {
 
 # expect_equal ACTUAL EXPECTED [WHAT]
 expect_equal() {
-    [ "$1" = "$2" ] || fail "${3:-value}: expected \"$2\", got \"$1\""
+    [ "$1" = "$2" ] || fail "${3:-value}: expected \"${2:0:2000}\", got \"${1:0:2000}\""
 }
 
 # query TARGET SQL [OPTION...]: the rows, with tabs between values.

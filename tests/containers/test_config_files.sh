@@ -225,7 +225,7 @@ test_a_secret_of_the_environment_is_never_shown_wherever_a_file_puts_it() {
     expect fail mounts.host-path "[hidden]"
     expect fail secrets.environ CI_TOKEN
     expect pass secrets.inline
-    verdicts=$(jq -c .targets report)
+    verdicts=$(jq -c '.targets | del(.[].results[].edit)' report)
     audit saved.snapshot
     expect_equal "$(jq -c .targets report)" "$verdicts" "the replay"
 }

@@ -146,6 +146,7 @@ END
     expect_service web .environment \
         '{"GITHUB_TOKEN":"","GITHUB_TOKEN_FILE":"/run/secrets/GITHUB_TOKEN","KEPT":"1"}'
     expect_repair web secrets made "stays there"
+    expect fail secrets.inline GITHUB_TOKEN
 }
 
 test_included_and_overridden_services_are_fixed_in_their_own_files() {
@@ -197,6 +198,7 @@ test_a_secret_under_an_anchor_is_said_to_stay_there() {
         'services: {web: {image: a, environment: *env}}' >compose.yaml
     audit --fix=all compose.yaml
     expect_repair web secrets made "under an anchor stays there"
+    expect fail secrets.inline GITHUB_TOKEN
 }
 
 test_well_known_servers_keep_what_they_need() {

@@ -138,8 +138,7 @@ static const char *advice_for(const struct cure *cure, const char *left)
            arena_printf(arena, "The values are now in %s", as_compose_names_it(arena, folder)));
     if (cure->subject->inherits || shares_variables(cure->subject))
         APPEND(arena, sentences,
-               "One that is written in a file beneath or under an anchor stays there, where the "
-               "audit no longer sees it: delete it");
+               "One that is written in a file beneath or under an anchor stays there: delete it");
     APPEND(arena, sentences, "Delete any in an env file, and rotate those in git's history");
     strings_add_once(arena, &sentences, left);
     return text_join(arena, sentences, ". ");
