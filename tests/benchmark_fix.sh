@@ -29,18 +29,21 @@ compare() {
         hyperfine -N --runs 1 --export-json "$1-$round.json" \
             --prepare "sh -c 'rm -rf copy $HOME/.local && cp -r $1 copy'" \
             -n audit "$audit" -n fix "$audit --fix" -n fix=all "$audit --fix=all" \
-            -n dry-run "$audit --fix=all --dry-run" -n json "$audit -f json" >/dev/null
+            -n dry-run "$audit --fix=all --dry-run" -n json "$audit -f json" \
+            -n result "${audit/copy/$1.fixed}" >/dev/null
     done
     jq -rs 'def median: sort | .[length / 2 | floor];
-        map(.results) | transpose | map({name: .[0].command, wall: map(.mean) | median})
-        | .[0].wall as $audit | .[] | [.name, .wall * 1000, .wall / $audit] | @tsv' "$1"-*.json |
-        awk -F '\t' '{printf "  %-12s %7.0f ms   this / audit: %.2f\n", $1, $2, $3}'
+        map(.results) | transpose | map({name: .[0].command, wall: map(.mean) | median,
+                                         cpu: map(.user + .system) | median})
+        | .[0] as $audit | .[] | [.name, .wall * 1000, .wall / $audit.wall, .cpu / $audit.cpu]
+        | @tsv' "$1"-*.json |
+        awk -F '\t' '{printf "  %-12s %7.0f ms   this / audit: %.2f, in CPU %.2f\n", $1, $2, $3, $4}'
 }
 
 make_inputs
 for project in small large; do
     cp -r "$project" "$project.fixed"
-    audit --fix "./$project.fixed"
+    audit --fix=all "./$project.fixed"
     expect_equal "$(jq 'any(.fix.repairs[]; .state == "made")' report)" true "a fix of $project"
 done
 compare small 31
