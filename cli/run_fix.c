@@ -144,8 +144,8 @@ static json_t *open_findings(const struct run *run, struct repair_records made)
     return open;
 }
 
-/* If just the repaired findings have gone, and no obstacle can have gone with them, the fixers would
- * say the same of the rest again. */
+/* If just the repaired findings have gone, and no obstacle can have gone with them, the fixers
+ * would say the same of the rest again. */
 static bool went_as_planned(const struct run *run, const json_t *expected)
 {
     FOR_EACH (repair, run->fix.repairs)
