@@ -10,6 +10,17 @@ static bool changes_log_driver(const struct node *base, const struct node *over)
     return text_equal(over->key, "logging") && old && new && !text_equal(old, new);
 }
 
+/* The value no longer reaches the container, but is still written in its file. */
+static const struct node *note_blanking(struct project *project, const struct node *old,
+                                        const struct node *pair)
+{
+    if (!old || !old->text || old == pair || !text_equal(pair->text, ""))
+        return pair;
+    struct node *copy = node_piece(project, pair, pair->key, pair->text);
+    copy->blanked = old->blanked ? old->blanked : old;
+    return copy;
+}
+
 const struct node *compose_merge(struct project *project, const struct node *base,
                                  const struct node *over)
 {
@@ -25,7 +36,9 @@ const struct node *compose_merge(struct project *project, const struct node *bas
         node_put(project, merged, child);
     FOR_EACH_CHILD (child, over) {
         const struct node *old = over->kind == NODE_MAP ? node_child(base, child->key) : NULL;
-        node_put(project, merged, compose_merge(project, old, child));
+        const struct node *new = compose_merge(project, old, child);
+        node_put(project, merged,
+                 over->pairs ? note_blanking(project, node_child(base, child->key), new) : new);
     }
     return merged;
 }

@@ -169,6 +169,8 @@ void service_add_texts(struct service *service)
         const struct node *node = node_at(service->node, place->path);
         add_text(service, node, node ? node->key : NULL, place->what);
     }
+    FOR_EACH_CHILD (variable, node_at(service->node, "environment"))
+        add_text(service, variable->blanked, variable->key, "blanked variable");
     const struct node *context = node_at(service->node, "build.context");
     if (context && strstr(context->text, "://"))
         add_text(service, context, context->key, "build");

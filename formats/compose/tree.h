@@ -22,6 +22,7 @@ struct node {
     const char *key;     /* in a list: what makes two entries the same one; or NULL */
     const char *text;    /* of a scalar, with the variables put in; see variables.h for holes */
     const char *written; /* the text before that */
+    const struct node *blanked; /* the pair in a file beneath that this empty one hides */
     struct nodes used;   /* the variables that were put in */
     struct nodes children;
     json_t *index;         /* key -> place in `children` */

@@ -146,6 +146,9 @@ END
     expect_service web .environment \
         '{"GITHUB_TOKEN":"","GITHUB_TOKEN_FILE":"/run/secrets/GITHUB_TOKEN","KEPT":"1"}'
     expect_repair web secrets made "stays there"
+    audit --fix=all --override compose.yaml
+    expect fail secrets.inline GITHUB_TOKEN
+    expect_repair web secrets blocked "still written in compose.yaml"
 }
 
 test_included_and_overridden_services_are_fixed_in_their_own_files() {

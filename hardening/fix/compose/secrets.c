@@ -138,8 +138,7 @@ static const char *advice_for(const struct cure *cure, const char *left)
            arena_printf(arena, "The values are now in %s", as_compose_names_it(arena, folder)));
     if (cure->subject->inherits || shares_variables(cure->subject))
         APPEND(arena, sentences,
-               "One that is written in a file beneath or under an anchor stays there, where the "
-               "audit no longer sees it: delete it");
+               "One that is written in a file beneath or under an anchor stays there: delete it");
     APPEND(arena, sentences, "Delete any in an env file, and rotate those in git's history");
     strings_add_once(arena, &sentences, left);
     return text_join(arena, sentences, ". ");
@@ -162,6 +161,10 @@ void compose_move_secrets(struct cure *cure)
         move(cure, variable);
         APPEND(arena, moved, variable->name);
     }
+    FOR_EACH_SETTING (text, cure->subject->workload, SETTING_TEXT)
+        if (!left && text_equal(text->options, "blanked variable") && is_credential(cure, text))
+            left = arena_printf(arena, "%s is still written in %s; delete it there, and rotate it",
+                                text->name, text->path);
     if (moved.count == 0) {
         if (repair->failing)
             repair->obstacle = left ? left
