@@ -8,6 +8,30 @@ static struct repair *find_remedy(struct repairs repairs, size_t first, const ch
     return NULL;
 }
 
+static bool is_known_not_to_be_root(const struct repair *user)
+{
+    FOR_EACH (result, user->results)
+        if (text_equal(result->rule->id, "privilege.root") && result->status == STATUS_PASS)
+            return true;
+    return false;
+}
+
+/* Root loses a capability with its uid, and any other user with no_new_privs. The waived finding
+ * would be gone, and the next round would drop the capability itself. */
+static void spare_waived_capabilities(struct arena *arena, struct repairs repairs, size_t first)
+{
+    const struct repair *capabilities = find_remedy(repairs, first, "capabilities");
+    struct repair *taker = find_remedy(repairs, first, "non-root-user");
+    if (taker && is_known_not_to_be_root(taker))
+        taker = find_remedy(repairs, first, "no-new-privileges");
+    if (!capabilities || !taker)
+        return;
+    FOR_EACH (result, capabilities->waived)
+        if (text_starts_with(result->rule->id, "caps.") &&
+            !text_equal(result->rule->id, "caps.not-dropped"))
+            APPEND(arena, taker->waived, *result);
+}
+
 void repairs_gather(struct arena *arena, const struct audited *target, struct repairs *repairs)
 {
     size_t first = repairs->count;
@@ -27,6 +51,7 @@ void repairs_gather(struct arena *arena, const struct audited *target, struct re
             APPEND(arena, repair->results, *result);
         repair->failing |= result->status == STATUS_FAIL;
     }
+    spare_waived_capabilities(arena, *repairs, first);
 }
 
 static bool would_undo_a_waiver(const struct repair *repair)

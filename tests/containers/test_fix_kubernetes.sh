@@ -117,6 +117,54 @@ test_what_cannot_be_fixed_is_named() {
     expect_equal "$(echo ./*.yaml)" "./chart.yaml ./node.yaml"
 }
 
+test_a_waived_capability_outlasts_every_round() {
+    local uid
+    for uid in 0 1000; do
+        cat >"$uid.yaml" <<END
+apiVersion: v1
+kind: Pod
+metadata: {name: tunnel}
+spec:
+  containers:
+  - name: app
+    image: app:1
+    securityContext:
+      runAsUser: $uid
+      capabilities:
+        add:
+        - NET_ADMIN # mcpaudit:waive caps.dangerous reason="sets up the tunnel"
+END
+    done
+    fix --fix=all .
+    expect_text report "what caps.dangerous is waived for"
+    local kept='.[0].spec.containers[0].securityContext
+        | [.capabilities.add, .runAsUser, .allowPrivilegeEscalation, .readOnlyRootFilesystem]'
+    expect_value 0.yaml "$kept" '[["NET_ADMIN"],0,false,true]'
+    expect_value 1000.yaml "$kept" '[["NET_ADMIN"],1000,null,true]'
+}
+
+test_a_custom_kind_is_restricted_and_a_patch_is_left_alone() {
+    cat >rollout.yaml <<END
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: web}
+spec:
+  template:
+    spec:
+      securityContext: {seLinuxOptions: {type: spc_t}, appArmorProfile: {type: Unconfined}}
+      containers:
+      - {name: app, image: "app:1", securityContext: {procMount: Unmasked}}
+END
+    mkdir overlay
+    sed 's/argoproj.*/apps\/v1/; s/Rollout/Deployment/' rollout.yaml | tee ../patch >overlay/patch.yaml
+    echo 'patches: [{path: patch.yaml}]' >overlay/kustomization.yaml
+    fix --fix=all .
+    cmp ../patch overlay/patch.yaml
+    expect_equal "$(grep -c -e spc_t -e Unconfined -e Unmasked rollout.yaml)" 0
+    fix --profile pss-restricted rollout.yaml
+    expect_status 0
+}
+
 test_the_api_server_admits_what_is_fixed_as_restricted() {
     slow
     command -v kube-apiserver >/dev/null || skip "kube-apiserver comes from conda-forge"
