@@ -19,6 +19,14 @@ struct transaction {
     struct strings *notes;
 };
 
+/* A new file in a setgid folder has that folder's group, whoever makes it. */
+static bool can_give_group(const char *folder, gid_t group)
+{
+    struct stat status;
+    return group == getegid() || group_member(group) ||
+           (stat(folder, &status) == 0 && (status.st_mode & S_ISGID) && status.st_gid == group);
+}
+
 static int check_writable(struct arena *arena, const struct revision *revision, struct error *error)
 {
     const char *path = revision->edit.path;
@@ -33,6 +41,9 @@ static int check_writable(struct arena *arena, const struct revision *revision, 
     if (geteuid() != 0 && geteuid() != revision->status.st_uid)
         return error_set(error, "%s: it is uid %u's, and only that user or root can keep it so",
                          path, revision->status.st_uid);
+    if (geteuid() != 0 && !can_give_group(folder, revision->status.st_gid))
+        return error_set(error, "%s: you are not in its group %u, and so cannot keep it; use chgrp",
+                         path, revision->status.st_gid);
     return 0;
 }
 

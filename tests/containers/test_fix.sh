@@ -128,6 +128,18 @@ test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
     expect_json '.fix.files | index("Dockerfile.good") != null' true
 }
 
+test_a_file_of_a_foreign_group_costs_the_rest_nothing() {
+    mkdir home project
+    recipe | tee original project/Dockerfile.foreign >project/Dockerfile
+    chown -R 3000:3000 home project
+    chgrp 0 project/Dockerfile.foreign
+    capture setpriv --reuid 3000 --regid 3000 --clear-groups \
+        env -C project HOME="$PWD/home" XDG_STATE_HOME="$PWD/home/state" mcpaudit --fix=all -f json .
+    expect_text report "you are not in its group 0"
+    expect_json '.fix.files | index("Dockerfile") != null' true
+    cmp project/Dockerfile.foreign original
+}
+
 test_a_change_that_cannot_be_written_gives_status_2() {
     mkdir state
     recipe | tee original >Dockerfile
