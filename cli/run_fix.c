@@ -4,6 +4,8 @@
 #include "hardening/fix/driver.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
 
 /* One repair can bring out a finding that another hid. */
 enum { MAX_ROUNDS = 4 };
@@ -133,6 +135,8 @@ int run_fix(struct run *run, struct error *error)
     run->compiled.only_remedies = target_is_path(first) && !run->options.dry_run;
     run_audit(run);
 
+    if (run->options.verify && isatty(STDERR_FILENO))
+        fputs("mcpaudit: trying the repairs, which can take minutes\n", stderr);
     /* What starts containers decides once. */
     int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
     for (bool changed = true; changed && rounds > 0; rounds--) {

@@ -8,7 +8,7 @@ enum { TARGETS_NAMED = 5 };
 static const char *const standings[REPAIR_STATE_COUNT][2] = {
     [REPAIR_MADE] = {"Fixed, unverified", "Fixed and verified"},
     [REPAIR_PLANNED] = {"Would be fixed, unverified", "Would be fixed, and was verified"},
-    [REPAIR_RISKY] = {"Left for --fix=all or --fix --verify"},
+    [REPAIR_RISKY] = {"Left for --fix=all, or for --verify where a check can show it"},
     [REPAIR_REFUSED] = {"Refused by a check"},
     [REPAIR_BLOCKED] = {"Left alone"},
 };
@@ -148,7 +148,8 @@ void append_fix_account(struct buffer *output, struct text_style style,
         append_paragraph(output, style, "Written:", 9,
                          some_names(&arena, account->files, style.verbose));
     FOR_EACH (command, account->undo)
-        buffer_printf(output, "To undo: %s\n", *command);
+        buffer_printf(output, "%s %s\n", command == account->undo.items ? "To undo:" : "and then",
+                      *command);
 }
 
 static json_t *strings_to_json(struct strings strings)

@@ -159,8 +159,8 @@ const char *firewall_advice(struct arena *arena, const char *name)
     return text_replace(
         arena,
         "The rules are lost when the container restarts, as at a reboot. To have them put back a "
-        "moment after each start, run as root: harden egress NAME --unit "
+        "moment after each start, run as root: 'harden egress NAME --unit "
         ">/etc/systemd/system/harden-egress-NAME.service && systemctl enable --now "
-        "harden-egress-NAME",
+        "harden-egress-NAME'",
         "NAME", name);
 }

@@ -255,7 +255,7 @@ static int check_files_survive(const struct job *job, const struct assessment *b
         json_is_true(json_at(job->original.inspect, "HostConfig.ReadonlyRootfs")))
         return 0;
     return error_set(error, "gVisor may keep its changed files to itself, and lose them when it "
-                            "stops; accept that with --discard-files");
+                            "stops; accept that with 'harden container --discard-files'");
 }
 
 /* The replacement and the copies get the original's firewall, so it is verified under that too. */

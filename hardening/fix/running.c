@@ -65,8 +65,8 @@ static void answer(const struct visit *visit, struct repair *repair)
             repair->risk = offer->risk;
         }
     if (!repair->summary)
-        repair->obstacle = "it is not made in a running container; fix its Dockerfile, image or "
-                           "compose file";
+        repair->obstacle = "--fix does not change that in a running container; fix its Dockerfile, "
+                           "image or compose file";
     const struct repair *sudo = find(visit, "no-sudo");
     if (sudo && sudo->failing && text_matches(repair->remedy, "capabilities no-new-privileges"))
         repair->risk = "the container has sudo, which stops working";
@@ -196,6 +196,7 @@ static void replace(struct visit *visit)
     job.writable_root = !is_chosen(visit, "read-only-root");
     job.all_secrets = is_chosen(visit, "secrets");
     struct error error;
+    size_t said_before = visit->said.count;
     enum outcome outcome = job_harden(&job, &error);
     const char *suspect = outcome == OUTCOME_DONE ? NULL : find_suspect(visit, &job, outcome);
     if (outcome == OUTCOME_DONE)
@@ -203,6 +204,7 @@ static void replace(struct visit *visit)
     conclude(visit, suspect ? suspect : BY_REPLACING, &job, outcome, &error);
     if (suspect) {
         job_close(&job);
+        visit->said.count = said_before; /* its warnings are about a plan that was given up */
         replace(visit);
     }
 }

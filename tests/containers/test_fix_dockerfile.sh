@@ -38,7 +38,7 @@ EOF
     fix --fix
     expect_text Dockerfile 'chmod ug-s'
     expect_lines '^(USER|ENTRYPOINT)|s/NOPASSWD'
-    expect_text said 'Whatever calls sudo'
+    expect_text said 'whatever calls sudo'
     audit Dockerfile
     expect fail privilege.sudo
     harden undo ./Dockerfile >/dev/null

@@ -116,6 +116,31 @@ test_what_cannot_be_done_is_refused() {
     expect_text errors "the host's network"
 }
 
+test_another_back_end_replaces_the_rules_and_undo_brings_them_back() {
+    slow
+    settings
+    start_agent --network user --dns 198.51.100.53
+    hardens 0 egress agent --backend nftables
+    hardens 0 egress agent --backend iptables --except 198.51.100.7:443
+    reaches open 198.51.100.7 443
+    reaches closed 198.51.100.8 443
+    hardens 0 undo agent
+    reaches closed 198.51.100.7 443
+    expect_equal "$(inside iptables-save | grep -c MCPAUDIT)" 0
+    hardens 0 undo agent
+    reaches open 198.51.100.8 443
+}
+
+test_gvisor_is_refused_with_a_way_out() {
+    slow
+    start_agent --runtime runsc
+    hardens 2 egress agent
+    expect_text errors "past such rules"
+    capture mcpaudit --fix agent
+    expect_text report "harden container --discard-files"
+    expect_as_before
+}
+
 test_the_unit_puts_the_rules_back_after_a_restart() {
     slow
     settings
@@ -184,6 +209,25 @@ test_plain_fix_leaves_what_has_a_risk() {
     reaches open 203.0.113.200 443
     hardens 0 undo agent
     expect_as_before
+}
+
+test_each_repair_that_breaks_a_check_is_taken_back_alone() {
+    slow
+    start_agent -u agent -e "API_TOKEN=$(token plain)"
+    docker exec -u 0 agent rm /root/.mcp.json /home/agent/.mcp.json
+    jq -n '{mcpServers: {weather: {command: "sh",
+        args: ["-c", "cat /home/agent/.needed && exec weather-mcp"]}}}' >config
+    docker exec -i agent sh -c 'cd && touch .needed && cat >.mcp.json' <config
+    policy token 'test -n "$API_TOKEN"' privileges 'grep "NoNewPrivs:.0" /proc/self/status'
+    audit --fix --verify --policy harden.yaml agent
+    expect_equal "$(jq -c '[.fix | .. | objects | select(.state? == "refused") | .remedy] | sort' \
+        report)" '["no-new-privileges","sandbox","secrets"]'
+    expect_equal "$(grep -c 'the secrets are gone' report)" 0 "warnings about the refused move"
+    expect_equal "$(status_of CapBnd) $(status_of NoNewPrivs)" "0000000000000000 0"
+    docker exec agent cat /home/agent/.mcp.json | cmp config -
+    docker exec agent sh -c 'test -n "$API_TOKEN" && test ! -e /usr/local/bin/harden-run'
+    remove_containers
+    remove_images
 }
 
 run_tests "$@"

@@ -18,7 +18,7 @@ struct chart {
     bool needs_launcher, sets_entrypoint;
 };
 
-static const char NO_SHELL[] = "The image has no shell to do that with; change the step itself";
+static const char NO_SHELL[] = "the image has no shell to do that with; change the step itself";
 
 /* What a step that needs root and the usual tools may meet, or NULL. */
 static const char *risk_of_step(const struct chart *chart)
@@ -26,7 +26,7 @@ static const char *risk_of_step(const struct chart *chart)
     if (chart->survey.has_tools)
         return NULL;
     return arena_printf(chart->arena,
-                        "The build fails unless the base image %s has sh, find and sed%s",
+                        "the build fails unless the base image %s has sh, find and sed%s",
                         chart->survey.base, chart->survey.user ? "" : ", and starts as root");
 }
 
@@ -38,9 +38,9 @@ static void examine_user(struct chart *chart, struct repair *repair)
     repair->summary = arena_printf(chart->arena, "Run as the user %s",
                                    survey->other_user ? survey->other_user : UNPRIVILEGED_USER);
     repair->risk = survey->entrypoint.count > 0 && survey->own_entrypoint
-                       ? "An entrypoint that prepares things as root fails, and so does writing to "
+                       ? "an entrypoint that prepares things as root fails, and so does writing to "
                          "root's files and volumes"
-                       : "Root's files and volumes can no longer be written, nor /root be read";
+                       : "root's files and volumes can no longer be written, nor /root be read";
 }
 
 /* Whether a step that takes privileges away is called for. The base image may bring what the file
@@ -53,7 +53,7 @@ static bool lacks_step(const struct chart *chart, struct repair *repair, const c
         undone |= step && result->status == STATUS_FAIL && (size_t)result->line > step->line;
     bool lacks = chart->survey.has_shell != NO && (!step || undone);
     if (!lacks && repair->failing)
-        repair->obstacle = step ? "The step that would do it is there already; change the step "
+        repair->obstacle = step ? "the step that would do it is there already; change the step "
                                   "that the finding names"
                                 : NO_SHELL;
     return lacks;
@@ -67,7 +67,7 @@ static void examine_sudo(struct chart *chart, struct repair *repair)
     bool wanted = repair->failing ||
                   survey_find(&chart->survey, "RUN COPY CMD ENTRYPOINT", "sudo") ||
                   strstr(chart->survey.base, "devcontainer");
-    repair->risk = wanted ? "Whatever calls sudo in the container fails" : risk_of_step(chart);
+    repair->risk = wanted ? "whatever calls sudo in the container fails" : risk_of_step(chart);
 }
 
 static void examine_setuid(struct chart *chart, struct repair *repair)
@@ -135,8 +135,8 @@ static void examine_sandbox(struct chart *chart, struct repair *repair)
     repair->summary =
         arena_printf(chart->arena, "Install harden-run%s%s", why_not ? "" : " as the entrypoint",
                      shell ? ", with bubblewrap" : "");
-    repair->risk = why_not ? "The build needs root, and bubblewrap or a way to fetch it"
-                           : "The command loses every capability and cannot gain privileges, so "
+    repair->risk = why_not ? "the build needs root, and bubblewrap or a way to fetch it"
+                           : "the command loses every capability and cannot gain privileges, so "
                              "gosu, su and sudo fail; the build may have to fetch bubblewrap";
     repair->advice = arena_printf(
         chart->arena, "Build from the folder with %s, which is for this machine's processor%s%s%s",
@@ -185,13 +185,13 @@ static void examine_secrets(struct chart *chart, struct repair *repair)
     if (names.count > 0) {
         repair->summary = arena_printf(chart->arena, "Keep %s out of the image",
                                        text_join(chart->arena, names, ", "));
-        repair->risk = "The build or the container must then be given each value";
+        repair->risk = "the build or the container must then be given each value";
         repair->advice = advise_on_secrets(chart);
     } else if (baked->left.count > 0) {
         repair->obstacle = arena_printf(chart->arena, "A credential is left, since %s",
                                         text_join(chart->arena, baked->left, "; "));
     } else if (repair->failing) {
-        repair->obstacle = "The credential is in a form that cannot be moved as it is";
+        repair->obstacle = "the credential is in a form that cannot be moved as it is";
     }
 }
 

@@ -32,7 +32,7 @@ void answer_setuid(struct arena *arena, struct repair *repair, size_t count, str
 void answer_sudo(struct repair *repair)
 {
     repair->summary = "Close sudo to all but root";
-    repair->risk = "Whatever calls sudo in the container fails";
+    repair->risk = "whatever calls sudo in the container fails";
 }
 
 bool is_sudo(const char *path)

@@ -37,7 +37,7 @@ struct study {
     struct strings variables; /* that hold a credential */
 };
 
-static const char NO_TOOLS[] = "The image lacks sh, find or sed; fix its Dockerfile";
+static const char NO_TOOLS[] = "the image lacks sh, find or sed; fix its Dockerfile";
 
 static void note(const struct study *study, const char *text)
 {
@@ -71,7 +71,7 @@ static void answer_user(struct study *study)
     if (!study->user->failing)
         return;
     study->user->summary = "Run as the user " UNPRIVILEGED_USER;
-    study->user->risk = "Root's files and volumes can no longer be written, nor /root be read";
+    study->user->risk = "root's files and volumes can no longer be written, nor /root be read";
 }
 
 static int answer_privileges(struct study *study, struct snapshot *snapshot, struct error *error)
@@ -163,12 +163,12 @@ static void answer_sandbox(struct study *study)
                                    sets_entrypoint(study) ? " as the entrypoint" : "",
                                    study->configs.count > 0 ? ", and wrap the MCP servers" : "");
     repair->risk =
-        "The command loses every capability, so gosu, su and sudo fail. " RISK_OF_WRAPPING;
+        "the command loses every capability, so gosu, su and sudo fail. " RISK_OF_WRAPPING;
     if (!study->has_bubblewrap && !study->has_tools)
         repair->advice = "With no shell to install bubblewrap, sandboxes will need Landlock";
     const char *launcher = study->request->options.launcher;
     if (!is_for_this_processor(study))
-        repair->obstacle = "The image is for another processor than this machine's harden-run";
+        repair->obstacle = "the image is for another processor than this machine's harden-run";
     else if (!launcher ||
              file_read(arena, AT_FDCWD, launcher, LARGEST_LAUNCHER, &study->launcher, &error) < 0)
         repair->obstacle = "harden-run is not installed on this machine";
@@ -189,7 +189,7 @@ static void answer_secrets(struct study *study, struct snapshot *snapshot)
     if (study->variables.count > 0) {
         study->secrets->summary =
             arena_printf(arena, "Empty %s", text_join(arena, study->variables, ", "));
-        study->secrets->risk = "The container must then be given each value";
+        study->secrets->risk = "the container must then be given each value";
         study->secrets->advice = "The original image still has each value. Give a new one with -e";
     } else if (study->secrets->failing) {
         study->secrets->summary = "Keep credentials out of the image";
