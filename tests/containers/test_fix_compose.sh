@@ -200,6 +200,7 @@ test_a_secret_under_an_anchor_is_said_to_stay_there() {
         'services: {web: {image: a, environment: *env}}' >compose.yaml
     audit --fix=all compose.yaml
     expect_repair web secrets made "under an anchor stays there"
+    expect fail secrets.inline GITHUB_TOKEN
 }
 
 test_well_known_servers_keep_what_they_need() {

@@ -218,6 +218,7 @@ test_each_repair_that_breaks_a_check_is_taken_back_alone() {
     jq -n '{mcpServers: {weather: {command: "sh",
         args: ["-c", "cat /home/agent/.needed && exec weather-mcp"]}}}' >config
     docker exec -i agent sh -c 'cd && touch .needed && cat >.mcp.json' <config
+    # shellcheck disable=SC2016
     policy token 'test -n "$API_TOKEN"' privileges 'grep "NoNewPrivs:.0" /proc/self/status'
     audit --fix --verify --policy harden.yaml agent
     expect_equal "$(jq -c '[.fix | .. | objects | select(.state? == "refused") | .remedy] | sort' \

@@ -144,6 +144,17 @@ static const char *advice_for(const struct cure *cure, const char *left)
     return text_join(arena, sentences, ". ");
 }
 
+/* What an earlier fix could only cover with an empty text. */
+static const char *find_leftover(struct cure *cure)
+{
+    FOR_EACH_SETTING (text, cure->subject->workload, SETTING_TEXT)
+        if (text_equal(text->options, "unused value") &&
+            is_credential(cure, &(struct setting){.name = text->name, .value = text->written}))
+            return arena_printf(cure->arena, "%s is still written in %s; delete it, and rotate it",
+                                text->name, text->path);
+    return NULL;
+}
+
 void compose_move_secrets(struct cure *cure)
 {
     struct arena *arena = cure->arena;
@@ -161,11 +172,8 @@ void compose_move_secrets(struct cure *cure)
         move(cure, variable);
         APPEND(arena, moved, variable->name);
     }
-    FOR_EACH_SETTING (text, cure->subject->workload, SETTING_TEXT)
-        if (!left && text_equal(text->options, "blanked variable") && is_credential(cure, text))
-            left = arena_printf(arena, "%s is still written in %s; delete it there, and rotate it",
-                                text->name, text->path);
     if (moved.count == 0) {
+        left = left ? left : find_leftover(cure);
         if (repair->failing)
             repair->obstacle = left ? left
                                     : "only a variable's value can move to a file; move this one "
