@@ -143,5 +143,8 @@ int run_fix(struct run *run, struct error *error)
             return -1;
     }
     note_what_cannot_be_fixed(run);
+    if (run->settings.gate.fail_on == SEVERITY_NEVER)
+        APPEND(&run->arena, run->fix.notes,
+               "The gate is 'never', so no finding fails this run. Audit the result to judge it.");
     return 0;
 }

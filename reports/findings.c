@@ -201,6 +201,13 @@ const char *tally_text(struct arena *arena, const struct tally *tally)
     return arena_strdup(arena, text.data);
 }
 
+const char *verdict_word(const struct report *report, enum verdict verdict)
+{
+    static const char *const words[] = {"PASS", "FAIL", "INCOMPLETE"};
+    bool is_gated = !report->fix || report->gate.fail_on != SEVERITY_NEVER;
+    return verdict == VERDICT_PASS && !is_gated ? "NOT JUDGED" : words[verdict];
+}
+
 const char *gate_text(struct arena *arena, const struct report *report)
 {
     return arena_printf(arena, "%s%s%s", severity_name(report->gate.fail_on),

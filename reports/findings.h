@@ -62,6 +62,9 @@ const char *tally_failures(struct arena *arena, const struct tally *tally);
 /* The same, and then "; 1 unknown, 31 passed". */
 const char *tally_text(struct arena *arena, const struct tally *tally);
 
+/* For people. A fix with no gate, as that of `self` is by default, has passed nothing. */
+const char *verdict_word(const struct report *report, enum verdict verdict);
+
 /* "high", "high, strict" */
 const char *gate_text(struct arena *arena, const struct report *report);
 

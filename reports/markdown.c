@@ -38,7 +38,6 @@ struct summary {
     struct table tables[TABLE_COUNT];
 };
 
-static const char *const verdict_words[] = {"PASS", "FAIL", "INCOMPLETE"};
 
 static bool is_plain_word(const char *word, size_t size)
 {
@@ -156,7 +155,7 @@ static void add_target(struct summary *summary, const struct audit *audit)
     tally_add(&tally, audit->results);
     enum verdict verdict = audit_verdict(summary->report, audit);
     const char *label = target_label(arena, &origin);
-    ADD_CELLS(&summary->tables[TARGETS], label, verdict_words[verdict],
+    ADD_CELLS(&summary->tables[TARGETS], label, verdict_word(summary->report, verdict),
               arena_printf(arena, "%.3g", results_score(audit->results)),
               tally_failures(arena, &tally));
     if (verdict == VERDICT_ERROR)
@@ -223,7 +222,7 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
         }};
     fill_tables(&summary);
 
-    buffer_printf(output, "## mcpaudit: %s\n\n%s.\n", verdict_words[report_verdict(report)],
+    buffer_printf(output, "## mcpaudit: %s\n\n%s.\n", verdict_word(report, report_verdict(report)),
                   report_summary(&arena, report));
     if (report->standard && report->standard->not_covered)
         buffer_printf(output, "\n%s. %s.\n", report->standard->title,

@@ -18,13 +18,16 @@ struct page {
     bool folded; /* some result is not shown by itself */
 };
 
-static const struct {
-    const char *word, *ansi;
-} verdicts[] = {{"PASS", "1;32"}, {"FAIL", "1;31"}, {"INCOMPLETE", "1;33"}};
-
 static const char *in_style(const struct page *page, const char *ansi, const char *text)
 {
     return styled(page->arena, page->style, ansi, text);
+}
+
+static const char *styled_verdict(const struct page *page, enum verdict verdict)
+{
+    const char *word = verdict_word(page->report, verdict);
+    const char *ansi = text_equal(word, "PASS") ? "1;32" : "1;33";
+    return in_style(page, verdict == VERDICT_FAIL ? "1;31" : ansi, word);
 }
 
 static void start_section(const struct page *page)
@@ -188,7 +191,7 @@ static void append_verdict(const struct page *page, const struct origin *origin,
     enum verdict verdict = audit_verdict(page->report, audit);
     buffer_printf(page->output, "%s: %s, score %s%.3g/100 (gate: %s)",
                   in_style(page, BOLD, origin->name),
-                  in_style(page, verdicts[verdict].ansi, verdicts[verdict].word),
+                  styled_verdict(page, verdict),
                   tally.statuses[STATUS_UNKNOWN] > 0 ? "at most " : "",
                   results_score(audit->results), gate_text(arena, page->report));
     if (origin->path && !text_equal(origin->path, origin->name))
@@ -285,7 +288,7 @@ static void append_closing(const struct page *page)
         append_paragraph(
             page->output, page->style, "", 0,
             arena_printf(page->arena, "%s: %s",
-                         in_style(page, verdicts[verdict].ansi, verdicts[verdict].word),
+                         styled_verdict(page, verdict),
                          report_summary(page->arena, report)));
     }
 }

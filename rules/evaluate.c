@@ -152,9 +152,9 @@ static bool is_covered(const struct findings *findings, const struct result *res
 }
 
 /* Adds the rows that fail or are unknown, and gives the worst status of all. `doubt` is why rows
- * may be missing, or NULL. */
+ * may be missing, or NULL. `caveat` is what a row says that a pass leaves out. */
 static int judge_rows(struct evaluation *evaluation, const struct rule *rule, const char *doubt,
-                      enum status *worst, struct error *error)
+                      enum status *worst, const char **caveat, struct error *error)
 {
     CLEANUP(query_close) struct query row = {0};
     if (compiled_rule_open(evaluation->compiled, rule, evaluation->kind, &row, error) < 0)
@@ -171,6 +171,8 @@ static int judge_rows(struct evaluation *evaluation, const struct rule *rule, co
         enum status status = row_status(&row);
         if (first || status < *worst)
             *worst = status;
+        if (first)
+            *caveat = query_text(&row, evaluation->arena, query_column(&row, "caveat"));
         if (status <= STATUS_UNKNOWN)
             keep_worst(evaluation->arena, &findings, row_result(evaluation, rule, &row, status));
         if (findings.results.count > MAX_SUBJECTS)
@@ -213,11 +215,14 @@ static int evaluate_rule(struct evaluation *evaluation, const struct rule *rule,
     enum source_status source = coverage.status;
     enum status status = source == SOURCE_FAILED ? STATUS_UNKNOWN : STATUS_NOT_APPLICABLE;
     if (source == SOURCE_READ || source == SOURCE_PARTIAL) {
-        if (judge_rows(evaluation, rule, reason, &status, error) < 0)
+        const char *caveat = NULL;
+        if (judge_rows(evaluation, rule, reason, &status, &caveat, error) < 0)
             return -1;
         if (source == SOURCE_PARTIAL || status <= STATUS_UNKNOWN)
             return 0;
         reason = status == STATUS_PASS ? "Nothing found" : "Does not apply to this target";
+        if (status == STATUS_PASS && caveat)
+            reason = arena_printf(evaluation->arena, "%s, but %s", reason, caveat);
     }
     APPEND(evaluation->arena, *evaluation->results, plain_result(evaluation, rule, status, reason));
     return 0;

@@ -65,15 +65,6 @@ static int check_against_disk(const struct revision *revision, struct error *err
                      edit->path);
 }
 
-static bool has_splice(struct splices splices, const struct splice *sought)
-{
-    FOR_EACH (splice, splices)
-        if (splice->start == sought->start && splice->end == sought->end &&
-            text_equal(splice->text, sought->text))
-            return true;
-    return false;
-}
-
 /* Two services may be built from one Dockerfile, or share one secret. */
 static int merge(struct arena *arena, struct revision *first, const struct revision *second,
                  struct error *error)
@@ -90,13 +81,7 @@ static int merge(struct arena *arena, struct revision *first, const struct revis
         edit->has_reader |= second->edit.has_reader;
         return 0;
     }
-    struct splices all = {0};
-    FOR_EACH (splice, edit->splices)
-        APPEND(arena, all, *splice);
-    FOR_EACH (splice, second->edit.splices)
-        if (!has_splice(edit->splices, splice))
-            APPEND(arena, all, *splice);
-    edit->splices = all;
+    edit->splices = splices_union(arena, edit->splices, second->edit.splices);
     return make_next(arena, first, error);
 }
 

@@ -37,3 +37,23 @@ int splices_apply(struct arena *arena, struct span text, struct splices splices,
     *result = (struct span){arena_copy(arena, edited.data, edited.size), edited.size};
     return 0;
 }
+
+static bool has_splice(struct splices splices, const struct splice *sought)
+{
+    FOR_EACH (splice, splices)
+        if (splice->start == sought->start && splice->end == sought->end &&
+            text_equal(splice->text, sought->text))
+            return true;
+    return false;
+}
+
+struct splices splices_union(struct arena *arena, struct splices first, struct splices second)
+{
+    struct splices all = {0};
+    FOR_EACH (splice, first)
+        APPEND(arena, all, *splice);
+    FOR_EACH (splice, second)
+        if (!has_splice(first, splice))
+            APPEND(arena, all, *splice);
+    return all;
+}

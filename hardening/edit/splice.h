@@ -20,3 +20,6 @@ void splices_sort(struct splices splices);
 /* Sorts them too. Two that overlap are an error. The result ends in a NUL. */
 MUST_CHECK int splices_apply(struct arena *arena, struct span text, struct splices splices,
                              struct span *result, struct error *error);
+
+/* Those of `first`, and those of `second` that it lacks. */
+struct splices splices_union(struct arena *arena, struct splices first, struct splices second);

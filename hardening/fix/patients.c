@@ -104,25 +104,11 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
     return patients;
 }
 
-static bool same_splice(const struct splice *a, const struct splice *b)
-{
-    return a->start == b->start && a->end == b->end && text_equal(a->text, b->text);
-}
-
 static int merge_edit(struct arena *arena, struct edit *first, const struct edit *second,
                       struct error *error)
 {
-    struct splices both = {0};
+    struct splices both = splices_union(arena, first->splices, second->splices);
     struct strings hidden = {0};
-    FOR_EACH (splice, first->splices)
-        APPEND(arena, both, *splice);
-    FOR_EACH (splice, second->splices) {
-        bool repeated = false;
-        FOR_EACH (earlier, first->splices)
-            repeated |= same_splice(earlier, splice);
-        if (!repeated)
-            APPEND(arena, both, *splice);
-    }
     FOR_EACH (value, first->hidden)
         APPEND(arena, hidden, *value);
     FOR_EACH (value, second->hidden)

@@ -270,6 +270,13 @@ static void freeze_next_start(struct draft *draft)
             freeze_new_configs(draft, *project);
 }
 
+static void hide_folders(struct draft *draft, struct strings paths)
+{
+    FOR_EACH (path, paths)
+        if (is_folder(*path))
+            close_path(draft, *path, HIDE);
+}
+
 static void hide_own_files(struct draft *draft)
 {
     FOR_EACH (config, draft->options->configs)
@@ -281,10 +288,8 @@ static void hide_own_files(struct draft *draft)
     struct strings secrets = grants_agents_secrets(draft->arena);
     FOR_EACH (secret, secrets)
         close_path(draft, *secret, HIDE);
-    struct strings states = state_places(draft->arena);
-    FOR_EACH (state, states)
-        if (is_folder(*state))
-            close_path(draft, *state, HIDE);
+    hide_folders(draft, state_places(draft->arena));
+    hide_folders(draft, state_places_of_fixes(draft->arena));
 }
 
 /* What is beneath a frozen folder is frozen already, and each entry costs a rule or a mount. */

@@ -30,6 +30,14 @@ struct strings state_places(struct arena *arena)
     return places;
 }
 
+struct strings state_places_of_fixes(struct arena *arena)
+{
+    struct strings places = {0};
+    add_place(arena, &places, getenv("XDG_STATE_HOME"), "mcpaudit");
+    add_place(arena, &places, getenv("HOME"), ".local/state/mcpaudit");
+    return places;
+}
+
 static int make_folders(struct arena *arena, const char *path)
 {
     if (mkdir(path, S_IRWXU) == 0 || errno == EEXIST)

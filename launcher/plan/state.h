@@ -8,6 +8,9 @@
 /* Every place where that folder may be, the best first. */
 struct strings state_places(struct arena *arena);
 
+/* Where `mcpaudit --fix` keeps the secrets that it has moved, and the old files that had them. */
+struct strings state_places_of_fixes(struct arena *arena);
+
 /* Makes it if need be, in the first place that will do. The path is free of links. */
 const char *state_folder(struct arena *arena, struct error *error);
 

@@ -22,7 +22,8 @@
   remedy: close-egress
   severity: medium
   title: Private networks are reachable
-  for: (SELECT * FROM destinations WHERE category = 'private'
+  for: (SELECT *, 'port 53 of the DNS servers that its own resolv.conf names is left out' AS caveat
+        FROM destinations WHERE category = 'private'
         ORDER BY basis = 'observed' DESC, rowid)
   fail_if: reachable
   needs: [egress]

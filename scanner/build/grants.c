@@ -170,19 +170,23 @@ static void follow_find(const struct step *step, const struct shell_command *com
     if (words.count == 0 || !text_equal(words.items[0], "/") ||
         !command_word(command->piped_to ? command->piped_to : command, "[ua]-s ug-s -s"))
         return;
-    const char *name = NULL;
-    bool spared = false;
+    struct strings named = {0}, spared = {0};
     for (size_t i = 1; i + 1 < words.count; i++) {
-        if (text_equal(words.items[i], "-name")) {
-            name = words.items[i + 1];
-            spared = text_matches(words.items[i - 1], "! -not");
-        }
+        if (!text_equal(words.items[i], "-name"))
+            continue;
+        if (text_matches(words.items[i - 1], "! -not") || strings_contain(words, "-prune"))
+            APPEND(step->arena, spared, words.items[i + 1]);
+        else
+            APPEND(step->arena, named, words.items[i + 1]);
     }
+    const char *chosen = named.count > 0 ? text_join(step->arena, named, " ") : "*";
+    const char *left = text_join(step->arena, spared, " ");
     FOR_EACH (given, step->build->grants) {
-        if (text_equal(given->kind, "setuid"))
-            given->revoked |= !name || text_matches(path_basename(given->file), name) != spared;
-        else if (text_equal(given->kind, "sudo"))
-            given->revoked |= name && !spared && text_matches("sudo", name);
+        bool is_sudo = text_equal(given->kind, "sudo") && named.count > 0;
+        if (!is_sudo && !text_equal(given->kind, "setuid"))
+            continue;
+        const char *name = is_sudo ? "sudo" : path_basename(given->file);
+        given->revoked |= text_matches(name, chosen) && !text_matches(name, left);
     }
 }
 

@@ -51,6 +51,7 @@ struct survey {
     struct arena *arena;
     struct network *network;
     struct endpoints_list allowed;
+    struct endpoints_list resolvers; /* left out of ranges too, while the private ones are judged */
     struct destinations *destinations;
 };
 
@@ -89,11 +90,19 @@ struct endpoints_list built_in_endpoints(struct arena *arena, const char *catego
     return list;
 }
 
-static struct endpoints_list exclusions(const struct survey *survey, bool only_internet)
+static struct endpoints_list exceptions(const struct survey *survey)
 {
     struct endpoints_list list = {0};
     FOR_EACH (allowed, survey->allowed)
         APPEND(survey->arena, list, *allowed);
+    FOR_EACH (resolver, survey->resolvers)
+        APPEND(survey->arena, list, *resolver);
+    return list;
+}
+
+static struct endpoints_list exclusions(const struct survey *survey, bool only_internet)
+{
+    struct endpoints_list list = exceptions(survey);
     FOR_EACH_IN_TABLE (text, not_unicast)
         APPEND(survey->arena, list, parse_constant(*text));
     FOR_EACH_IN_TABLE (text, not_internet)
@@ -140,6 +149,8 @@ static int judge_category(struct survey *survey, const char *category,
             return error_wrap(error, "egress.%s: %s", category, *entry);
         if (goal.endpoints.ports.first == goal.endpoints.ports.last)
             goal.protocol = IPPROTO_TCP;
+        else
+            goal.excluded = exceptions(survey);
         goal.example_address = goal.endpoints.addresses.first + 1;
         goal.example_port = text_equal(category, "metadata") ? HTTP_PORT : HTTPS_PORT;
         add(survey, category, *entry, sweep(survey->network, &goal));
@@ -151,17 +162,13 @@ static int judge_category(struct survey *survey, const char *category,
  */
 static int judge_private(struct survey survey, struct error *error)
 {
-    struct endpoints_list allowed = {0};
     struct strings resolvers = resolvers_of(survey.arena, survey.scan->inspect);
-    FOR_EACH (endpoints, survey.allowed)
-        APPEND(survey.arena, allowed, *endpoints);
     FOR_EACH (resolver, resolvers) {
         struct endpoints endpoints;
         if (endpoints_parse(*resolver, &endpoints, error) < 0)
             return -1;
-        APPEND(survey.arena, allowed, endpoints);
+        APPEND(survey.arena, survey.resolvers, endpoints);
     }
-    survey.allowed = allowed;
     return judge_category(&survey, "private", &survey.scan->egress->private_ranges, error);
 }
 
@@ -307,7 +314,7 @@ int destinations_judge(const struct scan *scan, struct network *network,
                        struct destinations *destinations, struct error *error)
 {
     const struct egress_settings *settings = scan->egress;
-    struct survey survey = {scan, scan->arena, network, {0}, destinations};
+    struct survey survey = {scan, scan->arena, network, .destinations = destinations};
     FOR_EACH (entry, settings->allowed.entries) {
         struct endpoints endpoints;
         if (endpoints_parse(*entry, &endpoints, error) < 0)

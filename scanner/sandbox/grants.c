@@ -69,6 +69,17 @@ static void grant(const struct search *search, const char *folder, struct string
     }
 }
 
+/* What --fix has moved out of a server's own entry was that server's to know. */
+static void grant_stored_values(const struct search *search, struct strings settings)
+{
+    FOR_EACH (setting, settings) {
+        const char *sign = strchr(*setting, '=');
+        const char *file = sign ? sign + 1 : *setting;
+        if (!text_matches(file, "*/mcpaudit/secrets/*") || strstr(file, "/../"))
+            grant(search, NULL, (struct strings){&file, 1}, (struct path_grant){.by_value = true});
+    }
+}
+
 static void protect(const struct search *search, const char *folder, struct strings list,
                     struct strings *protected)
 {
@@ -195,6 +206,7 @@ void grants_find(struct scan *scan, struct policies *policies, const struct proc
     grant(&search, search.directory, wrapped->read, (struct path_grant){.certain = true});
     grant(&search, search.directory, wrapped->write,
           (struct path_grant){.writable = true, .certain = true});
+    grant_stored_values(&search, wrapped->stored);
 
     struct strings files = find_code(&search, client);
     struct layers_in_use layers = profiles_choose(arena, policies, confinement, files);
@@ -280,6 +292,8 @@ static enum tristate grant_allows(const struct scan *scan, const struct confinem
                                   const struct path_grant *grant, const char *path, bool to_write)
 {
     CLEANUP(arena_free) struct arena arena = {0};
+    if (grant->by_value && grant->path)
+        return !to_write && text_equal(path, grant->path) ? YES : NO;
     if ((to_write && !grant->writable) || is_hidden_from(confinement, grant, path))
         return NO;
     if (!grant->path)

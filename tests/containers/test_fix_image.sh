@@ -193,6 +193,8 @@ test_self_hardens_a_build_and_spares_what_is_mounted() {
         -v "$PWD/mounted:/opt/bin" -v "$PWD/mounted/.mcp.json:$CONFIG" \
         -v "$PWD/mounted/agent:/etc/sudoers.d/agent" tools \
         mcpaudit --fix=all self >report 2>&1 || fail "$(cat report)"
+    expect_text report 'NOT JUDGED, score'
+    expect_text report "The gate is 'never'"
     diff -r before mounted
     expect_equal "$(stat -c %a mounted/mount)" 4755
     expect_equal "$(docker diff fixed | grep -v ' /opt' | sort | xargs)" \

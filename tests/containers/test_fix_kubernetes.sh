@@ -117,6 +117,29 @@ test_what_cannot_be_fixed_is_named() {
     expect_equal "$(echo ./*.yaml)" "./chart.yaml ./node.yaml"
 }
 
+test_no_patch_shows_a_value_that_cannot_move_or_that_a_secret_has() {
+    local key
+    key=$(token plain)
+    cat >app.yaml <<END
+apiVersion: v1
+kind: Pod
+metadata: {name: p}
+spec:
+  containers:
+  - {name: a, image: a, env: [{name: DB_PASSWORD, value: "\\x41$key\$\$"}]}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: s}
+data:
+  connection: B$key
+END
+    fix --fix=all --dry-run app.yaml
+    expect_text report "value: [hidden]"
+    expect_text report NetworkPolicy
+    if grep "$key" report errors; then fail "a value is shown"; fi
+}
+
 test_the_api_server_admits_what_is_fixed_as_restricted() {
     slow
     command -v kube-apiserver >/dev/null || skip "kube-apiserver comes from conda-forge"

@@ -50,6 +50,10 @@ test_a_wrapped_server_still_gets_its_secret_and_cannot_read_the_file() {
     plant open/value "$key"
     capture as_user harden-run --env-from "A=$PROJECT/open/value" --read open -- cat open/value
     expect_status 1
+    local state=$USER_HOME/.local/state
+    as_user cp open/value "$state/open"
+    capture as_user harden-run --read "$state" -- grep -rls "$key" "$state"
+    expect_equal "$(cat report)" "$state/open"
 
     cp "$PROJECT/.mcp.json" after
     fix --fix=all -f json .mcp.json

@@ -72,6 +72,10 @@ closes_with() {
     audit agent
     verdicts pass pass fail
     expect pass egress.host
+    expect pass egress.private "port 53"
+    echo "{version: 1, egress: {private: ['198.51.100.53:53']}}" >resolver.yaml
+    audit --config resolver.yaml agent
+    expect fail egress.private 198.51.100.53:53
     hardens 0 undo agent
     reaches open 203.0.113.200 8080
     reaches closed 198.51.100.7 443

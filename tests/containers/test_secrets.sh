@@ -304,6 +304,19 @@ test_what_a_sandbox_is_given_unawares_is_reported() {
     expect_equal "$(subjects mcp.agent-token)" "tool: ANTHROPIC_API_KEY"
 }
 
+test_a_file_that_is_given_by_value_is_not_kept_from_its_server() {
+    make_wrapped_home landlock
+    rm home/{.env,*/.env,*/.bashrc}
+    install -o 1000 -m 600 <(echo "API_TOKEN=$(token plain)") home/.env
+    sed -i 's|"--server"|"--env-from", "GIVEN=/home/agent/.env", &|' wrapped home/.mcp.json
+    # shellcheck disable=SC2016
+    sed -i '1a echo "$GIVEN"' home/nosy
+    start_wrapped docker ""
+    expect_equal "$(grep -c "$TOKEN_MARK" home/tried)" 1 "values that the server got"
+    audit agent
+    expect fail secrets.file-exposed "its sandbox is granted the file"
+}
+
 test_a_proxy_keeps_its_keys_from_all_but_a_tracer() {
     make_wrapped_home landlock
     rm home/{.env,*/.env,*/.bashrc}

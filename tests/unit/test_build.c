@@ -114,6 +114,9 @@ static void ways_to_root_are_found_unless_a_later_step_closes_them(void **state)
         {"RUN install -m 6755 b /c; setcap cap_net_raw+ep /bin/node", "/c ?@2 /bin/node 0@2"},
         {"RUN chmod g+s /b; chmod 2775 /c; chmod 4755 /d; chmod u-s /d", ""},
         {"RUN chmod +s /b\nRUN find / -perm /6000 -exec chmod a-s {} +", ""},
+        {"RUN chmod +s /b /c /d\nRUN find / ! -name b ! -name c -exec chmod a-s {} +",
+         "/b ?@2 /c ?@2"},
+        {"RUN chmod +s /b /c\nRUN find / -name b -prune -o -exec chmod a-s {} +", "/b ?@2"},
         {"RUN chmod +s /b\nFROM c", ""},
     };
     CHECK(ROWS("name || ' ' || coalesce(open, '?')", "escalations"), cases);

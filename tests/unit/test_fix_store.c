@@ -2,6 +2,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "hardening/edit/patch.h"
+#include "hardening/edit/state.h"
 #include "hardening/edit/transaction.h"
 #include "hardening/edit/undo.h"
 #include "tests/unit/unit.h"
@@ -324,6 +325,39 @@ static void a_stored_value_is_never_replaced_and_goes_with_its_last_user(void **
     assert_null(get(arena, SECRET));
 }
 
+static bool commits_as(uid_t user, struct arena *arena, struct edit edit)
+{
+    int status = 0;
+    pid_t pid = fork();
+    if (pid == 0) {
+        struct strings notes = {0};
+        struct error error;
+        _exit(setgid(user) < 0 || setuid(user) < 0 ||
+              transaction_commit(arena, (struct edits){&edit, 1}, &notes, &error) < 0 ||
+              notes.count != 1);
+    }
+    return waitpid(pid, &status, 0) == pid && status == 0;
+}
+
+static void a_secret_that_cannot_be_given_away_is_behind_a_closed_folder(void **state)
+{
+    enum { USER = 1234, READER = 1000 };
+    const char *folder = path_dirname(*state, SECRET);
+    struct error error;
+    start_afresh();
+    assert_int_equal(state_make_folders(folder, &error), 0);
+    for (const char *at = folder; !text_equal(at, "/run"); at = path_dirname(*state, at))
+        assert_int_equal(chown(at, USER, USER) | chmod(at, 0755), 0);
+    struct edit edit = creation(*state, EDIT_SECRET, SECRET, "literal");
+    edit.has_reader = true;
+    edit.reader = READER;
+    assert_true(commits_as(USER, *state, edit));
+    struct stat file, above;
+    assert_int_equal(stat(SECRET, &file) | stat(folder, &above), 0);
+    assert_int_equal(file.st_mode & ALLPERMS, 0644);
+    assert_int_equal(above.st_mode & ALLPERMS, 0700);
+}
+
 static void no_link_steers_a_write_out_of_its_repository(void **state)
 {
     static const struct {
@@ -360,6 +394,7 @@ int main(void)
         TEST(a_kill_at_any_call_of_a_fix_or_its_undo_loses_nothing),
         TEST(of_several_runs_at_once_one_wins),
         TEST(a_stored_value_is_never_replaced_and_goes_with_its_last_user),
+        TEST(a_secret_that_cannot_be_given_away_is_behind_a_closed_folder),
         TEST(no_link_steers_a_write_out_of_its_repository),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

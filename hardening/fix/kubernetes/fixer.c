@@ -29,6 +29,12 @@ struct way {
     size_t count;
 };
 
+/* A patient's `detail`. */
+struct chart {
+    const struct yaml_file *file;
+    struct strings hidden;
+};
+
 struct survey {
     struct reading reading;
     struct yaml_file *file;
@@ -158,7 +164,10 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     struct survey survey = {.file = arena_alloc(arena, sizeof *survey.file), .names = names};
     if (survey_file(arena, patient, &survey, error) < 0)
         return -1;
-    patient->detail = survey.file;
+    struct secret_search search = {arena, detector, patient->text, {0}};
+    find_values_to_hide(&search, survey.file->documents);
+    struct chart *chart = patient->detail = arena_alloc(arena, sizeof *chart);
+    *chart = (struct chart){survey.file, search.hidden};
     FOR_EACH (repair, patient->repairs) {
         const struct container_place *container = container_of(&survey, repair->target);
         if (!container) {
@@ -227,15 +236,10 @@ static struct yaml_changes chosen_changes(struct arena *arena, const struct pati
 static int edit(struct arena *arena, const struct patient *patient, struct edits *edits,
                 struct error *error)
 {
-    struct edit change = {.kind = EDIT_CHANGE, .path = patient->path, .before = patient->text};
+    const struct chart *chart = patient->detail;
+    struct edit change = {EDIT_CHANGE, patient->path, patient->text, .hidden = chart->hidden};
     struct yaml_changes changes = chosen_changes(arena, patient, edits);
-    FOR_EACH (repair, patient->repairs) {
-        const struct cure *cure = repair->detail;
-        if (cure)
-            FOR_EACH (value, cure->hidden)
-                APPEND(arena, change.hidden, *value);
-    }
-    if (yaml_edit(arena, patient->detail, changes, &change.splices, error) < 0)
+    if (yaml_edit(arena, chart->file, changes, &change.splices, error) < 0)
         return -1;
     if (change.splices.count > 0)
         APPEND(arena, *edits, change);
@@ -245,13 +249,14 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
 static int check(struct arena *arena, const struct patient *patient, struct edits edits,
                  struct error *error)
 {
+    const struct chart *chart = patient->detail;
     struct edits files = {0};
     struct span result = patient->text;
     FOR_EACH (each, edits)
         if (each->kind == EDIT_CHANGE &&
             splices_apply(arena, patient->text, each->splices, &result, error) < 0)
             return -1;
-    return yaml_edit_check(arena, patient->detail, chosen_changes(arena, patient, &files), result,
+    return yaml_edit_check(arena, chart->file, chosen_changes(arena, patient, &files), result,
                            error);
 }
 

@@ -35,8 +35,18 @@ struct cure {
     struct yaml_changes changes;
     struct yaml_changes shared; /* made once, when all containers that have them are chosen */
     struct edits files;         /* new ones, which go with `shared` if there is any */
+};
+
+struct secret_search {
+    struct arena *arena;
+    struct detector *detector;
+    struct span text; /* of the file */
     struct strings hidden;
 };
+
+/* Those that no line gives away by itself: a variable's, whether or not it can move, and all of a
+ * Secret's. */
+void find_values_to_hide(struct secret_search *search, const struct yaml *node);
 
 typedef void remedy(struct cure *cure);
 

@@ -6,6 +6,9 @@
 
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 
+/* A Secret's "true" or "5432" would be masked all over a patch. */
+enum { SHORTEST_HIDDEN = 6 };
+
 /* The kubelet expands $(NAME) and $$ in a value, but not in one from a Secret. */
 static bool can_move(const char *name, const char *value)
 {
@@ -34,12 +37,41 @@ static struct fields movable(struct cure *cure, struct fields variables, size_t 
             detect_in_variable(cure->detector, cure->arena, name, value, &credentials);
         if (credentials.count == 0)
             continue;
-        APPEND(cure->arena, cure->hidden, value);
-        APPEND(cure->arena, cure->hidden, credentials.items[0].value);
         indexes[found.count] = (size_t)(variable - variables.items);
         APPEND(cure->arena, found, *variable);
     }
     return found;
+}
+
+/* With its spelling, which has the file's quotes, escapes and line breaks. */
+static void hide(struct secret_search *search, const struct yaml *scalar)
+{
+    if (!scalar->text)
+        return;
+    APPEND(search->arena, search->hidden, scalar->text);
+    APPEND(search->arena, search->hidden,
+           arena_copy(search->arena, search->text.data + scalar->start,
+                      scalar->end - scalar->start));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than YAML_MAX_DEPTH
+void find_values_to_hide(struct secret_search *search, const struct yaml *node)
+{
+    const struct yaml *kind = yaml_member(node, "kind");
+    const struct yaml *name = yaml_member(node, "name");
+    const struct yaml *value = yaml_member(node, "value");
+    struct credentials found = {0};
+    if (name && name->text && value && value->text)
+        detect_in_variable(search->detector, search->arena, name->text, value->text, &found);
+    if (value && found.count > 0)
+        hide(search, value);
+    FOR_EACH (child, node->children) {
+        if (kind && text_equal(kind->text, "Secret") && text_matches(child->key, "data stringData"))
+            FOR_EACH (entry, child->children)
+                if (entry->text && strlen(entry->text) >= SHORTEST_HIDDEN)
+                    hide(search, entry);
+        find_values_to_hide(search, child);
+    }
 }
 
 static const char *secret_name(const struct cure *cure, struct fields moved)
