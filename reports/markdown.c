@@ -38,7 +38,6 @@ struct summary {
     struct table tables[TABLE_COUNT];
 };
 
-
 static bool is_plain_word(const char *word, size_t size)
 {
     for (size_t i = 0; i < size; i++)

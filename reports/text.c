@@ -190,8 +190,7 @@ static void append_verdict(const struct page *page, const struct origin *origin,
     tally_add(&tally, audit->results);
     enum verdict verdict = audit_verdict(page->report, audit);
     buffer_printf(page->output, "%s: %s, score %s%.3g/100 (gate: %s)",
-                  in_style(page, BOLD, origin->name),
-                  styled_verdict(page, verdict),
+                  in_style(page, BOLD, origin->name), styled_verdict(page, verdict),
                   tally.statuses[STATUS_UNKNOWN] > 0 ? "at most " : "",
                   results_score(audit->results), gate_text(arena, page->report));
     if (origin->path && !text_equal(origin->path, origin->name))
@@ -285,11 +284,9 @@ static void append_closing(const struct page *page)
     if (report->audits.count + report->failures.count > 1) {
         enum verdict verdict = report_verdict(report);
         start_section(page);
-        append_paragraph(
-            page->output, page->style, "", 0,
-            arena_printf(page->arena, "%s: %s",
-                         styled_verdict(page, verdict),
-                         report_summary(page->arena, report)));
+        append_paragraph(page->output, page->style, "", 0,
+                         arena_printf(page->arena, "%s: %s", styled_verdict(page, verdict),
+                                      report_summary(page->arena, report)));
     }
 }
 

@@ -12,7 +12,7 @@ struct path_grant {
     bool built_in;
     bool of_system; /* or a runtime: harden-run does not search it for secrets to hide */
     size_t line;    /* in the policy, or 0 */
-    bool by_value; /* with --env-from, which nothing hides from */
+    bool by_value;  /* with --env-from, which nothing hides from */
 };
 
 struct confinement {

@@ -49,9 +49,9 @@ static void hide(struct secret_search *search, const struct yaml *scalar)
     if (!scalar->text)
         return;
     APPEND(search->arena, search->hidden, scalar->text);
-    APPEND(search->arena, search->hidden,
-           arena_copy(search->arena, search->text.data + scalar->start,
-                      scalar->end - scalar->start));
+    APPEND(
+        search->arena, search->hidden,
+        arena_copy(search->arena, search->text.data + scalar->start, scalar->end - scalar->start));
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than YAML_MAX_DEPTH
