@@ -76,6 +76,19 @@ static const char *audited_file(struct arena *arena, struct snapshot *snapshot, 
     return project ? project : path;
 }
 
+/* In a service's Dockerfile, another user or the entrypoint would take its capabilities too. */
+static void spare_in_dockerfile(struct arena *arena, struct patients patients,
+                                const struct repair *capabilities)
+{
+    const char *built = snapshot_value(capabilities->snapshot, arena,
+                                       "SELECT value FROM settings WHERE kind = 'dockerfile'");
+    FOR_EACH (patient, patients)
+        if (built && text_equal(path_resolved(arena, patient->path), path_resolved(arena, built)))
+            FOR_EACH (repair, patient->repairs)
+                if (text_matches(repair->remedy, "non-root-user sandbox"))
+                    repair_spare_capabilities(arena, repair, capabilities);
+}
+
 struct patients patients_examine(struct arena *arena, const struct fix_job *job)
 {
     struct patients patients = {0};
@@ -100,6 +113,10 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         path = audited_file(arena, target->snapshot, path);
         repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);
     }
+    FOR_EACH (patient, patients)
+        FOR_EACH (repair, patient->repairs)
+            if (repair->waived.count > 0 && text_equal(repair->remedy, "capabilities"))
+                spare_in_dockerfile(arena, patients, repair);
     FOR_EACH (patient, patients)
         examine(arena, job, patient);
     return patients;

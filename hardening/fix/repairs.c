@@ -16,6 +16,15 @@ static bool is_known_not_to_be_root(const struct repair *user)
     return false;
 }
 
+void repair_spare_capabilities(struct arena *arena, struct repair *taker,
+                               const struct repair *capabilities)
+{
+    FOR_EACH (result, capabilities->waived)
+        if (text_starts_with(result->rule->id, "caps.") &&
+            !text_equal(result->rule->id, "caps.not-dropped"))
+            APPEND(arena, taker->waived, *result);
+}
+
 /* Root loses a capability with its uid, and any other user with no_new_privs. The waived finding
  * would be gone, and the next round would drop the capability itself. */
 static void spare_waived_capabilities(struct arena *arena, struct repairs repairs, size_t first)
@@ -24,12 +33,8 @@ static void spare_waived_capabilities(struct arena *arena, struct repairs repair
     struct repair *taker = find_remedy(repairs, first, "non-root-user");
     if (taker && is_known_not_to_be_root(taker))
         taker = find_remedy(repairs, first, "no-new-privileges");
-    if (!capabilities || !taker)
-        return;
-    FOR_EACH (result, capabilities->waived)
-        if (text_starts_with(result->rule->id, "caps.") &&
-            !text_equal(result->rule->id, "caps.not-dropped"))
-            APPEND(arena, taker->waived, *result);
+    if (capabilities && taker)
+        repair_spare_capabilities(arena, taker, capabilities);
 }
 
 void repairs_gather(struct arena *arena, const struct audited *target, struct repairs *repairs)

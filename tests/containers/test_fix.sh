@@ -106,6 +106,17 @@ test_a_waived_finding_is_not_fixed() {
     expect_json .idle_waivers '[]'
 }
 
+test_a_service_keeps_a_waived_capability_through_its_dockerfile() {
+    mkdir app
+    printf '%s\n' 'FROM debian:12' 'USER root' 'CMD ["tunnel"]' >app/Dockerfile
+    printf '%s\n' 'services:' '  tunnel:' '    build: app' '    cap_add:' \
+        '      - NET_ADMIN # mcpaudit:waive caps.dangerous reason="it makes a device"' >compose.yaml
+    audit --fix=all .
+    expect_text compose.yaml "- NET_ADMIN"
+    expect_equal "$(grep -c -e 'USER 1000' -e ENTRYPOINT app/Dockerfile)" 0
+    expect_json .idle_waivers '[]'
+}
+
 test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
     mkdir project outside
     recipe | tee original outside/Dockerfile >project/Dockerfile.good
