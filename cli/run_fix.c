@@ -5,6 +5,8 @@
 #include "hardening/fix/driver.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
 
 /* One repair can bring out a finding that another hid. */
 enum { MAX_ROUNDS = 4 };
@@ -166,6 +168,8 @@ int run_fix(struct run *run, struct error *error)
     run->compiled.only_remedies = target_is_path(first) && !run->options.dry_run;
     run_audit(run);
 
+    if (run->options.verify && isatty(STDERR_FILENO))
+        fputs("mcpaudit: trying the repairs, which can take minutes\n", stderr);
     const char *change = draft_new_id(&run->arena);
     /* What starts containers decides once. */
     int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
@@ -180,5 +184,8 @@ int run_fix(struct run *run, struct error *error)
             break;
     }
     note_what_cannot_be_fixed(run);
+    if (run->settings.gate.fail_on == SEVERITY_NEVER)
+        APPEND(&run->arena, run->fix.notes,
+               "The gate is 'never', so no finding fails this run. Audit the result to judge it.");
     return 0;
 }

@@ -115,6 +115,17 @@ test_a_waived_finding_is_not_fixed() {
     expect_json .idle_waivers '[]'
 }
 
+test_a_service_keeps_a_waived_capability_through_its_dockerfile() {
+    mkdir app
+    printf '%s\n' 'FROM debian:12' 'USER root' 'CMD ["tunnel"]' >app/Dockerfile
+    printf '%s\n' 'services:' '  tunnel:' '    build: app' '    cap_add:' \
+        '      - NET_ADMIN # mcpaudit:waive caps.dangerous reason="it makes a device"' >compose.yaml
+    audit --fix=all .
+    expect_text compose.yaml "- NET_ADMIN"
+    expect_equal "$(grep -c -e 'USER 1000' -e ENTRYPOINT app/Dockerfile)" 0
+    expect_json .idle_waivers '[]'
+}
+
 test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
     mkdir project outside
     recipe | tee original outside/Dockerfile >project/Dockerfile.good
@@ -135,6 +146,18 @@ test_what_cannot_be_edited_is_left_alone_and_costs_the_rest_nothing() {
     cmp Dockerfile.wide ../wide
     cmp ../outside/Dockerfile ../original
     expect_json '.fix.files | index("Dockerfile.good") != null' true
+}
+
+test_a_file_of_a_foreign_group_costs_the_rest_nothing() {
+    mkdir home project
+    recipe | tee original project/Dockerfile.foreign >project/Dockerfile
+    chown -R 3000:3000 home project
+    chgrp 0 project/Dockerfile.foreign
+    capture setpriv --reuid 3000 --regid 3000 --clear-groups \
+        env -C project HOME="$PWD/home" XDG_STATE_HOME="$PWD/home/state" mcpaudit --fix=all -f json .
+    expect_text report "you are not in its group 0"
+    expect_json '.fix.files | index("Dockerfile") != null' true
+    cmp project/Dockerfile.foreign original
 }
 
 test_a_change_that_cannot_be_written_gives_status_2() {

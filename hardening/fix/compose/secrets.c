@@ -144,6 +144,17 @@ static const char *advice_for(const struct cure *cure, const char *left)
     return text_join(arena, sentences, ". ");
 }
 
+/* What an earlier fix could only cover with an empty text. */
+static const char *find_leftover(struct cure *cure)
+{
+    FOR_EACH_SETTING (text, cure->subject->workload, SETTING_TEXT)
+        if (text_equal(text->options, "unused value") &&
+            is_credential(cure, &(struct setting){.name = text->name, .value = text->written}))
+            return arena_printf(cure->arena, "%s is still written in %s; delete it, and rotate it",
+                                text->name, text->path);
+    return NULL;
+}
+
 void compose_move_secrets(struct cure *cure)
 {
     struct arena *arena = cure->arena;
@@ -162,6 +173,7 @@ void compose_move_secrets(struct cure *cure)
         APPEND(arena, moved, variable->name);
     }
     if (moved.count == 0) {
+        left = left ? left : find_leftover(cure);
         if (repair->failing)
             repair->obstacle = left ? left
                                     : "only a variable's value can move to a file; move this one "
