@@ -59,10 +59,11 @@ vpn NET_ADMIN waived,vpn SYS_BOOT fail,vpn SYS_MODULE fail,vpn SYS_TIME fail"
         .physicalLocation | "\(.artifactLocation.uri):\(.region.startLine)"] | sort' \
         '["compose.yaml:11","compose.yaml:14","compose.yaml:7","compose.yaml:9"]' out.sarif
 
-    mv report before
+    # A snapshot has no file to edit.
+    jq 'del(.targets[].results[].edit)' report >before
     rm compose.yaml
     expect_exit 1 -f json out.snapshot
-    cmp report before
+    jq . report | cmp - before
 }
 
 test_no_local_config_ignores_settings_and_comments() {
