@@ -378,7 +378,7 @@ static bool commits_as(uid_t user, struct arena *arena, struct edit edit)
         struct strings notes = {0};
         struct error error;
         _exit(setgid(user) < 0 || setuid(user) < 0 ||
-              transaction_commit(arena, (struct edits){&edit, 1}, &notes, &error) < 0 ||
+              transaction_commit(arena, (struct edits){&edit, 1}, "id", &notes, &error) < 0 ||
               notes.count != 1);
     }
     return waitpid(pid, &status, 0) == pid && status == 0;
