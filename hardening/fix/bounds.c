@@ -2,21 +2,8 @@
 #include "hardening/edit/state.h"
 #include "hardening/fix/patients.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-const char *path_resolved(struct arena *arena, const char *path)
-{
-    const char *missing = "";
-    for (;;) {
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real || text_matches(path, ". /"))
-            return path_normalise(arena, path_join(arena, real ? real : path, missing));
-        missing = arena_printf(arena, "%s/%s", path_basename(path), missing);
-        path = path_dirname(arena, path_normalise(arena, path));
-    }
-}
 
 static struct strings writable_folders(struct arena *arena, const struct fix_job *job)
 {

@@ -17,5 +17,3 @@ struct edits patients_edit_each(struct arena *arena, const struct fix_job *job,
 MUST_CHECK int edits_check_bounds(const struct fix_job *job, struct edits edits,
                                   struct error *error);
 
-/* Absolute and free of links, as far as it exists. */
-const char *path_resolved(struct arena *arena, const char *path);

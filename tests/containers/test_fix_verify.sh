@@ -95,6 +95,9 @@ test_a_project_that_asks_for_the_host_is_not_started() {
     local began
     began=$(date +%s.%N)
     printf '%s\n' 'services:' '  a: {image: base, pid: host}' >compose.yaml
+    # It is the named file that is tried, whichever Compose would pick.
+    printf '%s\n' 'services:' '  a: {image: absent}' >other.yaml
+    echo COMPOSE_FILE=other.yaml >.env
     fix compose.yaml
     expect_text report "asks for the host with 'pid'"
     printf '%s\n' 'services:' '  a: {image: base, volumes: ["/run/docker.sock:/s:ro"]}' >compose.yaml

@@ -9,7 +9,6 @@
 #include "hardening/wrap/entry.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,17 +67,6 @@ static void choose_file(const struct planner *planner, struct rewrite *rewrite)
         rewrite->file = arena_printf(arena, "%s.%d", first, n);
 }
 
-static const char *beneath_home(const char *path)
-{
-    const char *home = getenv("HOME");
-    return text_matches(home, "/?*") ? path_beneath(path, home) : NULL;
-}
-
-static const char *portable(struct arena *arena, const char *path)
-{
-    return beneath_home(path) ? arena_printf(arena, "~/%s", beneath_home(path)) : path;
-}
-
 /* Each of these three returns why it cannot be done, or NULL. */
 
 static const char *refer_to_file(const struct planner *planner, const struct literal *literal,
@@ -96,7 +84,7 @@ static const char *refer_to_file(const struct planner *planner, const struct lit
     bool dollar = planner->entry->client->references & MCP_DOLLAR_FILE;
     rewrite->text =
         arena_printf(planner->arena, "%.*s%s{file:%s}%s", (int)(at - text), text, dollar ? "$" : "",
-                     portable(planner->arena, rewrite->file), at + size);
+                     path_with_tilde(planner->arena, rewrite->file), at + size);
     return detect(planner, literal, rewrite->text).count > 0
                ? "the rest of that text would still count as a credential"
                : NULL;
@@ -112,7 +100,7 @@ static const char *hand_to_launcher(const struct planner *planner, const struct 
     choose_file(planner, rewrite);
     rewrite->text = "";
     rewrite->stored = arena_printf(planner->arena, "%s=%s", literal->string->key,
-                                   portable(planner->arena, rewrite->file));
+                                   path_with_tilde(planner->arena, rewrite->file));
     return NULL;
 }
 
@@ -129,7 +117,7 @@ static const char *hand_to_helper(const struct planner *planner, const struct li
     rewrite->content = arena_printf(arena, "{%s: %s}\n", word_quoted(arena, literal->string->key),
                                     word_quoted(arena, literal->string->text));
     choose_file(planner, rewrite);
-    const char *rest = beneath_home(rewrite->file);
+    const char *rest = path_in_home(rewrite->file);
     const char *command = arena_printf(arena, "cat %s%s", rest ? "~/" : "",
                                        shell_word(arena, rest ? rest : rewrite->file));
     rewrite->text = "";

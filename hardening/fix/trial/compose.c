@@ -8,6 +8,7 @@
 #include "hardening/fix/trial/tool.h"
 #include "hardening/verify/secrets.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -23,6 +24,25 @@ static int find_program(struct stand *stand, struct error *error)
                           : error_set(error, "neither 'docker compose' nor docker-compose runs");
 }
 
+/* Whether a COMPOSE_FILE would have Compose start other files in place of that one. */
+static bool is_passed_over(struct arena *arena, const char *folder, const char *name)
+{
+    struct span text;
+    struct error absent;
+    bool passed_over = getenv("COMPOSE_FILE");
+    if (passed_over ||
+        file_read(arena, AT_FDCWD, path_join(arena, folder, ".env"), MIB, &text, &absent) < 0)
+        return passed_over;
+    struct strings lines = text_split(arena, text, "\r\n");
+    FOR_EACH (line, lines) {
+        struct strings words = text_split(arena, span_of(*line), "=:\"' \t");
+        passed_over |= strings_contain(words, "COMPOSE_FILE") && *words.items[0] != '#' &&
+                       !strings_contain(words, name) &&
+                       !strings_contain(words, arena_printf(arena, "./%s", name));
+    }
+    return passed_over;
+}
+
 /* Compose finds a file of a usual name by itself, and its override with it. */
 static struct strings choose_files(const struct stand *stand)
 {
@@ -32,7 +52,7 @@ static struct strings choose_files(const struct stand *stand)
     const char *name = path_basename(stand->path);
     struct strings usual = text_split(arena, span_of(COMPOSE_DEFAULT_NAMES), " ");
     FOR_EACH (candidate, usual) {
-        if (text_equal(*candidate, name) && !getenv("COMPOSE_FILE"))
+        if (text_equal(*candidate, name) && !is_passed_over(arena, folder, name))
             return words;
         if (access(path_join(arena, folder, *candidate), F_OK) == 0)
             break;
