@@ -16,4 +16,3 @@ struct edits patients_edit_each(struct arena *arena, const struct fix_job *job,
  * other, and a link can lead anywhere. */
 MUST_CHECK int edits_check_bounds(const struct fix_job *job, struct edits edits,
                                   struct error *error);
-
