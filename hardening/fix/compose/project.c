@@ -5,6 +5,7 @@
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/patients.h"
 #include "scanner/files/config_jail.h"
+#include "hardening/edit/state.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -5,6 +5,7 @@
 #include "hardening/fix/compose/project.h"
 #include "hardening/fix/patients.h"
 #include "scanner/files/config_jail.h"
+#include "hardening/edit/state.h"
 
 #include <dirent.h>
 #include <string.h>

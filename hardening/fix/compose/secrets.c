@@ -1,10 +1,10 @@
 /* A credential leaves the environment for a file outside the repository, which Compose mounts as a
  * secret. Compose's other source, a variable, cannot be used with a read-only root. */
 #include "hardening/fix/compose/remedies.h"
+#include "hardening/edit/state.h"
 #include "hardening/plan/plan.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -65,9 +65,7 @@ static const char *new_secret_name(struct cure *cure, const char *variable)
 
 static const char *as_compose_names_it(struct arena *arena, const char *path)
 {
-    const char *home = getenv("HOME");
-    const char *rest = home && text_matches(home, "/?*") ? path_beneath(path, home) : NULL;
-    return text_replace(arena, rest ? path_join(arena, "~", rest) : path, "$", "$$");
+    return text_replace(arena, path_with_tilde(arena, path), "$", "$$");
 }
 
 static void move(struct cure *cure, const struct setting *variable)

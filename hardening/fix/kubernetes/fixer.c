@@ -4,6 +4,7 @@
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/kubernetes/remedies.h"
 #include "hardening/fix/patients.h"
+#include "hardening/edit/state.h"
 
 #include <string.h>
 

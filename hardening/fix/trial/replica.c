@@ -1,6 +1,7 @@
 #include "hardening/fix/trial/replica.h"
 
 #include "base/file.h"
+#include "hardening/edit/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,20 +18,10 @@ const char *replica_path(const struct replica *replica, const char *path)
     return arena_printf(replica->arena, "%s%s", replica->root, path);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): one level for each missing part of the path
-static const char *resolve(struct arena *arena, const char *path)
-{
-    AUTO_FREE char *real = realpath(path, NULL);
-    const char *above = path_dirname(arena, path);
-    if (real || text_equal(above, path))
-        return arena_strdup(arena, real ? real : path);
-    return path_normalise(arena, path_join(arena, resolve(arena, above), path_basename(path)));
-}
-
 const char *replica_origin(const struct replica *replica, const char *path)
 {
     const char *rest = path_beneath(path, replica->root);
-    return resolve(replica->arena, rest ? path_join(replica->arena, "/", rest) : path);
+    return path_resolved(replica->arena, rest ? path_join(replica->arena, "/", rest) : path);
 }
 
 /* Returns 1 if it had to be made. */

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "hardening/fix/trial/tool.h"
+#include "hardening/edit/state.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define LARGEST_CONFIG (64 * MIB)
@@ -59,15 +59,12 @@ static const char *redirect(const struct stand *stand, const char *text)
 {
     const struct replica *replica = &stand->stage->replica;
     struct arena *arena = replica->arena;
-    const char *home = getenv("HOME");
     FOR_EACH (edit, stand->edits) {
         const char *path = replica_origin(replica, edit->path);
         const char *written = edit->path[0] == '/' ? edit->path : path;
-        const char *rest = text_matches(home, "/?*") ? path_beneath(written, home) : NULL;
         if (access(path, F_OK) == 0)
             continue;
-        if (rest)
-            text = text_replace(arena, text, path_join(arena, "~", rest), written);
+        text = text_replace(arena, text, path_with_tilde(arena, written), written);
         text = text_replace(arena, text, written, replica_path(replica, path));
     }
     return text;
