@@ -2,10 +2,10 @@
 
 #include "formats/compose/load.h"
 #include "formats/encoding.h"
+#include "hardening/edit/state.h"
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/patients.h"
 #include "scanner/files/config_jail.h"
-#include "hardening/edit/state.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* A credential leaves the environment for a file outside the repository, which Compose mounts as a
  * secret. Compose's other source, a variable, cannot be used with a read-only root. */
-#include "hardening/fix/compose/remedies.h"
 #include "hardening/edit/state.h"
+#include "hardening/fix/compose/remedies.h"
 #include "hardening/plan/plan.h"
 
 #include <ctype.h>
