@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "rules/origin.h"
+#include "rules/paths.h"
 #include "rules/remedy.h"
 #include "rules/standard.h"
 #include "rules/waiver.h"
@@ -14,6 +15,8 @@ struct audit {
     struct results results;
     bool fixable;                  /* it is in a file that --fix can edit */
     struct repair_records repairs; /* with their edits, for a report that shows those */
+    struct exposure_paths paths;
+    struct access_graph graph;
 };
 
 struct failed_target {
