@@ -124,6 +124,10 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
     *options = (struct options){.format = "text", .profile = "agent"};
     const char *fix_scope = NULL;
     const struct option_spec specs[] = {
+        {"--all", .flag = &options->all},
+        {"--name", .list = &options->names},
+        {"--label", .list = &options->labels},
+        {"--agents", .flag = &options->agents},
         {"--format", 'f', .value = &options->format},
         {"--output", 'o', .list = &options->outputs},
         {"--verbose", 'v', .flag = &options->verbose},

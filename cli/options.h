@@ -11,6 +11,9 @@ struct options {
     bool strict, start, probe_egress, allow_incomplete, no_local_config, verbose;
     bool list_rules, help, version;
 
+    bool all, agents;
+    struct strings names, labels;
+
     bool fix, fix_all, dry_run, verify, override;
     const char *runtime, *tag, *policy; /* NULL unless given */
 };

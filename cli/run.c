@@ -46,7 +46,7 @@ static void judge(struct run *run, const struct target *target, struct snapshot 
 {
     struct arena *arena = &run->arena;
     struct error error;
-    struct audit audit = {.snapshot = snapshot};
+    struct audit audit = audit_of(arena, snapshot);
     const char *name = audit_fact(arena, &audit, "name");
     if (rules_evaluate_compiled(arena, &run->compiled, snapshot, &audit.results, &error) < 0 ||
         ledger_waive(arena, &run->ledger, snapshot, audit.results, &error) < 0) {

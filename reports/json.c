@@ -58,42 +58,30 @@ static json_t *result_to_json(const struct report *report, const struct audit *a
     return object;
 }
 
-static void make_boolean(json_t *row, const char *key)
+/* Where a running container belongs. */
+static json_t *with_placement(json_t *target, const struct audit *audit)
 {
-    json_t *value = json_object_get(row, key);
-    if (json_is_integer(value))
-        json_object_set_new(row, key, json_boolean(json_integer_value(value)));
-}
-
-static json_t *servers_to_json(const struct audit *audit, struct error *error)
-{
-    json_t *servers = query_rows(audit->snapshot,
-                                 "SELECT name, transport, sandboxed, disabled, process IS NOT NULL "
-                                 "AS running, path AS config FROM mcp_servers",
-                                 error);
-    size_t index = 0;
-    json_t *server = NULL;
-    json_array_foreach (servers, index, server) {
-        make_boolean(server, "sandboxed");
-        make_boolean(server, "disabled");
-        make_boolean(server, "running");
-    }
-    return servers;
+    FOR_EACH (fact, audit->facts)
+        if (text_matches(fact->name, "node engine pod pod_namespace container_name workload"))
+            json_object_set_new(target, fact->name, json_string(fact->value));
+    return target;
 }
 
 static json_t *audit_to_json(const struct report *report, const struct audit *audit,
                              struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    json_t *servers = servers_to_json(audit, error);
-    if (!servers)
+    json_t *servers = json_loads(audit->servers, 0, NULL);
+    if (!servers) {
+        error_set(error, "'%.200s' has too many MCP servers to list", audit->origin.name);
         return NULL;
+    }
     json_t *results = must_have(json_array());
     FOR_EACH (result, audit->results)
         json_array_append_new(results, result_to_json(report, audit, result));
-    struct origin origin = origin_of(&arena, audit->snapshot);
+    struct origin origin = audit->origin;
     double score = results_score(audit->results);
-    return must_have(json_pack(
+    json_t *target = must_have(json_pack(
         "{ss ss so* ss* ss* ss* ss* ss so so so}", "kind", audit_fact(&arena, audit, "kind"),
         "name", audit_fact(&arena, audit, "name"), "location",
         location_to_json(audit_fact(&arena, audit, "path"), origin.line), "id",
@@ -102,6 +90,7 @@ static json_t *audit_to_json(const struct report *report, const struct audit *au
         "verdict", verdict_names[audit_verdict(report, audit)], "score",
         score < 1 ? json_real(score) : json_integer((json_int_t)score), "mcp_servers", servers,
         "results", results));
+    return with_placement(target, audit);
 }
 
 static json_t *summary_to_json(const struct report *report)

@@ -130,7 +130,7 @@ static void append_audit(struct buffer *output, const struct report *report,
                          const struct audit *audit)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct origin origin = origin_of(&arena, audit->snapshot);
+    struct origin origin = audit->origin;
     struct suite suite = {.name = target_label(&arena, &origin)};
     if (audit_verdict(report, audit) == VERDICT_ERROR)
         add_case(&suite, "audit", BROKEN, audit_fact(&arena, audit, "incomplete"), NULL);

@@ -134,8 +134,7 @@ static void add_results(struct summary *summary, enum status status)
     struct arena *arena = summary->arena;
     ARRAY_OF(struct entry) by_severity[SEVERITY_NEVER] = {0};
     FOR_EACH (audit, summary->report->audits) {
-        struct origin *origin = arena_alloc(arena, sizeof *origin);
-        *origin = origin_of(arena, audit->snapshot);
+        const struct origin *origin = &audit->origin;
         struct groups groups =
             group_results(arena, audit->results, status, summary->report->style.verbose);
         FOR_EACH (group, groups)
@@ -149,7 +148,7 @@ static void add_results(struct summary *summary, enum status status)
 static void add_target(struct summary *summary, const struct audit *audit)
 {
     struct arena *arena = summary->arena;
-    struct origin origin = origin_of(arena, audit->snapshot);
+    struct origin origin = audit->origin;
     struct tally tally = {0};
     tally_add(&tally, audit->results);
     enum verdict verdict = audit_verdict(summary->report, audit);

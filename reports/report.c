@@ -7,12 +7,12 @@
 
 /* The first whose pattern fits a file's name is taken. */
 static const struct report_format formats[] = {
-    {"text", "*.txt", write_text},
-    {"sarif", "*.sarif *.sarif.json", write_sarif},
-    {"snapshot", "*.snapshot *.snapshot.json snapshot.json", write_snapshot},
-    {"json", "*.json", write_json},
-    {"markdown", "*.md", write_markdown},
-    {"junit", "*.xml", write_junit},
+    {"text", "*.txt", .write = write_text},
+    {"sarif", "*.sarif *.sarif.json", .write = write_sarif},
+    {"snapshot", "*.snapshot *.snapshot.json snapshot.json", .write = write_snapshot, .reads_snapshots = true},
+    {"json", "*.json", .write = write_json},
+    {"markdown", "*.md", .write = write_markdown},
+    {"junit", "*.xml", .write = write_junit},
 };
 
 const struct report_format *report_format_named(const char *name, struct error *error)
@@ -36,12 +36,6 @@ const struct report_format *report_format_for_file(const char *path, struct erro
             return format;
     error_set(error, "%s: the name must end in .txt, .json, .sarif, .md, .xml or .snapshot", path);
     return NULL;
-}
-
-const char *audit_fact(struct arena *arena, const struct audit *audit, const char *column)
-{
-    return snapshot_value(audit->snapshot, arena,
-                          arena_printf(arena, "SELECT %s FROM target", column));
 }
 
 enum verdict audit_verdict(const struct report *report, const struct audit *audit)

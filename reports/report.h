@@ -10,8 +10,20 @@
 
 #include <jansson.h>
 
+/* A column of the table `target`. */
+struct fact {
+    const char *name, *value;
+};
+
 struct audit {
+    /* Thousands of databases would fill the memory. So among many targets this is NULL, unless a
+     * format `reads_snapshots`, and reports go by the few facts that follow. */
     struct snapshot *snapshot;
+    struct origin origin;
+    ARRAY_OF(struct fact) facts;
+    const char *servers;   /* the JSON report's `mcp_servers`, as text */
+    bool assumes_a_server; /* none was found in a client config */
+
     struct results results;
     bool fixable;                  /* it is in a file that --fix can edit */
     struct repair_records repairs; /* with their edits, for a report that shows those */
@@ -47,6 +59,9 @@ struct report {
 
 enum verdict { VERDICT_PASS, VERDICT_FAIL, VERDICT_ERROR }; /* the exit statuses */
 
+/* With the snapshot's facts, and no results yet. */
+struct audit audit_of(struct arena *arena, struct snapshot *snapshot);
+
 enum verdict audit_verdict(const struct report *report, const struct audit *audit);
 enum verdict report_verdict(const struct report *report);
 
@@ -60,6 +75,7 @@ struct report_format {
     const char *name;
     const char *file_patterns;
     report_writer *write;
+    bool reads_snapshots;
 };
 
 const struct report_format *report_format_named(const char *name, struct error *error);

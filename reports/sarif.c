@@ -228,7 +228,7 @@ static json_t *collect_results(const struct report *report, json_t *notification
     for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--) {
         FOR_EACH (audit, report->audits) {
             CLEANUP(arena_free) struct arena arena = {0};
-            struct origin origin = origin_of(&arena, audit->snapshot);
+            struct origin origin = audit->origin;
             FOR_EACH (result, audit->results) {
                 if ((int)result->severity != severity ||
                     (result->status != STATUS_FAIL && !gate_stops(report->gate, result)))

@@ -174,14 +174,6 @@ static void append_rules_with(const struct page *page, struct results results, e
     append_paragraph(page->output, page->style, heading, 2, text_join(page->arena, ids, ", "));
 }
 
-static bool assumes_a_server(struct arena *arena, const struct audit *audit)
-{
-    return snapshot_value(
-        audit->snapshot, arena,
-        "SELECT 1 FROM sources WHERE name = 'mcp-configs' AND status = 'read' AND NOT "
-        "EXISTS (SELECT 1 FROM mcp_servers WHERE transport = 'stdio' AND NOT disabled)");
-}
-
 static void append_verdict(const struct page *page, const struct origin *origin,
                            const struct audit *audit)
 {
@@ -200,7 +192,7 @@ static void append_verdict(const struct page *page, const struct origin *origin,
     if (!origin->running && tally.statuses[STATUS_NOT_APPLICABLE] > 0)
         buffer_printf(page->output, ", %zu not applicable", tally.statuses[STATUS_NOT_APPLICABLE]);
     buffer_append_text(page->output, "\n");
-    if (origin->running && assumes_a_server(arena, audit))
+    if (audit->assumes_a_server)
         buffer_append_text(page->output, "No local MCP server was found in a client config, so one "
                                          "with the agent's rights is assumed.\n");
     const char *incomplete = audit_fact(arena, audit, "incomplete");
@@ -210,7 +202,7 @@ static void append_verdict(const struct page *page, const struct origin *origin,
 
 static void append_audit(struct page *page, const struct audit *audit)
 {
-    struct origin origin = origin_of(page->arena, audit->snapshot);
+    struct origin origin = audit->origin;
     page->audit = audit;
     start_section(page);
     append_verdict(page, &origin, audit);

@@ -38,7 +38,11 @@ void results_add_fingerprints(struct arena *arena, const struct snapshot *snapsh
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     struct origin origin = origin_of(&scratch, snapshot);
-    const char *target = lasting_name(&scratch, &origin);
+    /* A workload's next pod has another name. */
+    const char *target = snapshot_value(
+        snapshot, &scratch,
+        "SELECT pod_namespace || '/' || workload || '/' || container_name FROM target");
+    target = target ? target : lasting_name(&scratch, &origin);
     FOR_EACH (result, results) {
         /* Whoever accepted a doubt has not accepted the failure that it may turn into. */
         const char *identity =

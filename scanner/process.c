@@ -299,19 +299,31 @@ void process_close(struct process *process)
     close_fd(&process->fd);
 }
 
-static uint64_t read_flags(const struct process *process)
+struct process_stat process_stat(int process_fd)
 {
+    enum { STATE = 1, PARENT = 2, FLAGS = 7, STARTED = 20 }; /* after the name */
     CLEANUP(arena_free) struct arena arena = {0};
-    struct span stat;
+    struct process_stat stat = {0};
+    struct span text;
     struct error error;
-    if (file_read(&arena, process->fd, "stat", MIB, &stat, &error) < 0)
-        return error.code == ENOENT || error.code == ESRCH ? PF_EXITING : 0;
-    /* After the name, which may hold anything: state, five more fields, then the flags. */
-    struct strings fields = text_split(&arena, span_of(strrchr(stat.data, ')')), " ");
-    uint64_t flags = 0;
-    if (fields.count < 8 || !text_to_number(fields.items[7], 10, &flags))
-        return 0;
-    return text_matches(fields.items[1], "Z X") ? PF_EXITING : flags;
+    if (file_read(&arena, process_fd, "stat", MIB, &text, &error) < 0) {
+        stat.flags = error.code == ENOENT || error.code == ESRCH ? PF_EXITING : 0;
+        return stat;
+    }
+    /* The name may hold anything. */
+    const char *field = strrchr(text.data, ')');
+    for (int i = STATE; field && i <= STARTED && (field = strchr(field, ' ')); i++) {
+        field++;
+        if (i == STATE && (*field == 'Z' || *field == 'X'))
+            stat.flags = PF_EXITING;
+        else if (i == PARENT)
+            stat.parent = (int)strtol(field, NULL, 10);
+        else if (i == FLAGS)
+            stat.flags |= strtoull(field, NULL, 10);
+        else if (i == STARTED)
+            stat.started = strtoull(field, NULL, 10);
+    }
+    return stat;
 }
 
 static double seconds_of(struct timespec time)
@@ -321,18 +333,11 @@ static double seconds_of(struct timespec time)
 
 enum tristate process_predates(const struct process *process, struct timespec moment)
 {
-    enum { START_FIELD = 20 }; /* after the name; in clock ticks since boot, rounded down */
-    CLEANUP(arena_free) struct arena arena = {0};
-    struct span stat;
-    struct error ignored;
+    uint64_t ticks = process_stat(process->fd).started;
     struct timespec now;
     struct timespec uptime;
-    if (file_read(&arena, process->fd, "stat", MIB, &stat, &ignored) < 0 ||
-        clock_gettime(CLOCK_REALTIME, &now) < 0 || clock_gettime(CLOCK_BOOTTIME, &uptime) < 0)
-        return UNKNOWN;
-    struct strings fields = text_split(&arena, span_of(strrchr(stat.data, ')')), " ");
-    uint64_t ticks = 0;
-    if (fields.count <= START_FIELD || !text_to_number(fields.items[START_FIELD], 10, &ticks))
+    if (ticks == 0 || clock_gettime(CLOCK_REALTIME, &now) < 0 ||
+        clock_gettime(CLOCK_BOOTTIME, &uptime) < 0)
         return UNKNOWN;
     double started = (double)(ticks + 1) / (double)sysconf(_SC_CLK_TCK);
     return known(started < seconds_of(moment) - seconds_of(now) + seconds_of(uptime));
@@ -340,12 +345,12 @@ enum tristate process_predates(const struct process *process, struct timespec mo
 
 bool process_has_exited(const struct process *process)
 {
-    return (read_flags(process) & (PF_EXITING | PF_KTHREAD)) != 0;
+    return (process_stat(process->fd).flags & (PF_EXITING | PF_KTHREAD)) != 0;
 }
 
 bool process_is_before_exec(const struct process *process)
 {
-    return (read_flags(process) & (PF_FORKNOEXEC | PF_EXITING)) == PF_FORKNOEXEC;
+    return (process_stat(process->fd).flags & (PF_FORKNOEXEC | PF_EXITING)) == PF_FORKNOEXEC;
 }
 
 int process_pid_for(const struct process *process, const struct process *viewer)

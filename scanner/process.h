@@ -48,6 +48,14 @@ MUST_CHECK int process_read(struct arena *arena, struct process *process, struct
 
 void process_close(struct process *process);
 
+/* From /proc/PID/stat. */
+struct process_stat {
+    int parent;
+    uint64_t started; /* in clock ticks since boot, rounded down; 0 if that cannot be read */
+    uint64_t flags;
+};
+struct process_stat process_stat(int process_fd);
+
 /* Also true of one that is exiting, and of a kernel thread: neither has memory or files. */
 bool process_has_exited(const struct process *process);
 

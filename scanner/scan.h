@@ -25,6 +25,8 @@ struct scan {
     struct parser_jail jail;
     struct detector *detector;
     const struct egress_settings *egress;
+    const struct host *host;             /* scanner/host/host.h; NULL unless all are scanned */
+    const struct host_container *listed; /* this one among the host's, or NULL */
 
     const char *kind, *name;
     const char *id;            /* the engine's, or NULL */

@@ -66,5 +66,11 @@ CREATE TABLE target (
     incomplete     TEXT,          -- why the processes could not be read in full; NULL if they were
     basis          TEXT NOT NULL,
     path           TEXT,          -- the config file that declares it; all paths are then the user's
-    line           INTEGER
+    line           INTEGER,
+    node           TEXT,          -- the machine that it runs on
+    engine         TEXT,          -- docker, podman, containerd or cri-o
+    pod            TEXT,
+    pod_namespace  TEXT,
+    container_name TEXT,          -- within its pod
+    workload       TEXT           -- what its replicas share: a Deployment's name, PROJECT/SERVICE
 ) STRICT;

@@ -9,9 +9,9 @@ static const char *render(struct arena *arena, report_writer *write, struct gate
 {
     CLEANUP(snapshot_free) struct snapshot *snapshot = facts(sql);
     struct report report = {.rules = rules_of(arena, yaml), .gate = gate};
-    APPEND(
-        arena, report.audits,
-        (struct audit){.snapshot = snapshot, .results = results_of(arena, report.rules, snapshot)});
+    struct audit audit = audit_of(arena, snapshot);
+    audit.results = results_of(arena, report.rules, snapshot);
+    APPEND(arena, report.audits, audit);
     CLEANUP(buffer_free) struct buffer output = {0};
     struct error error;
     assert_int_equal(write(&report, &output, &error), 0);
