@@ -21,6 +21,8 @@ const char usage[] =
     "  -o, --output FILE        also write FILE: .txt, .json, .sarif, .md, .xml or .snapshot;\n"
     "                           repeatable\n"
     "  -v, --verbose            show every result, not one for each cause\n"
+    "      --history FILE       show what has changed since this JSON report, if there is one\n"
+    "      --merge              join the snapshots and JSON reports in each FILE, FOLDER or -\n"
     "\n"
     "The gate:\n"
     "      --fail-on SEVERITY   info, low, medium, high (default), critical or never\n"
@@ -129,6 +131,8 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         {"--verbose", 'v', .flag = &options->verbose},
         {"--fail-on", .value = &options->fail_on},
         {"--baseline", .value = &options->baseline},
+        {"--history", .value = &options->history},
+        {"--merge", .flag = &options->merge},
         {"--strict", .flag = &options->strict},
         {"--allow-incomplete", .flag = &options->allow_incomplete},
         {"--profile", .value = &options->profile},

@@ -9,6 +9,8 @@ struct options {
     const char *format, *profile;
     const char *fail_on, *config, *baseline, *platform, *explain, *query; /* NULL unless given */
     bool strict, start, probe_egress, allow_incomplete, no_local_config, verbose;
+    const char *history; /* NULL unless given */
+    bool merge;
     bool list_rules, help, version;
 
     bool fix, fix_all, dry_run, verify, override;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "rules/changes.h"
 #include "rules/origin.h"
 #include "rules/paths.h"
 #include "rules/remedy.h"
@@ -10,6 +11,11 @@
 
 #include <jansson.h>
 
+struct replica {
+    const char *name;
+    const char *node, *id; /* or NULL */
+};
+
 struct audit {
     struct snapshot *snapshot;
     struct results results;
@@ -17,6 +23,7 @@ struct audit {
     struct repair_records repairs; /* with their edits, for a report that shows those */
     struct exposure_paths paths;
     struct access_graph graph;
+    ARRAY_OF(struct replica) replicas; /* what --merge has made it of; otherwise empty */
 };
 
 struct failed_target {
@@ -42,6 +49,10 @@ struct report {
     ARRAY_OF(struct failed_target) failures; /* escaped, like all text in a snapshot */
     struct waivers idle_waivers;
     const struct fix_account *fix; /* NULL without --fix */
+    const struct changes *changes; /* NULL without --history or --baseline */
+    bool only_changes;             /* are for the text report to show */
+    const char *scanned_at;        /* as 2027-06-30T02:00:00Z; NULL in a plain report */
+    const char *oldest_input;      /* the earliest such time that --merge has read, or NULL */
     struct text_style style;
 };
 

@@ -7,6 +7,9 @@
 enum status { STATUS_FAIL, STATUS_UNKNOWN, STATUS_PASS, STATUS_NOT_APPLICABLE, STATUS_WAIVED };
 enum { STATUS_COUNT = STATUS_WAIVED + 1 };
 
+/* Beside an earlier report. What has become more severe, or lost its waiver, is new. */
+enum change { CHANGE_NOT_COMPARED, CHANGE_NEW, CHANGE_UNCHANGED };
+
 /* All text is escaped (text_escape). */
 struct result {
     const struct rule *rule;
@@ -23,6 +26,10 @@ struct result {
     const struct waiver *waiver; /* NULL unless it is waived */
     enum status status_before;   /* it was waived */
     bool known;                  /* the baseline has it */
+
+    enum change change;       /* of one that fails, is unknown or is waived */
+    const char *first_seen;   /* as 2027-06-30T02:00:00Z, or NULL */
+    ARRAY_OF(size_t) only_in; /* places among the target's replicas; empty if all have it */
 };
 
 struct results {
