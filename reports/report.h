@@ -14,6 +14,8 @@
 /* A column of the table `target`. */
 struct fact {
     const char *name, *value;
+};
+
 struct replica {
     const char *name;
     const char *node, *id; /* or NULL */
