@@ -53,6 +53,7 @@ foreach(function getservbyname getservbyport_r)
     target_link_options(harden-run PRIVATE -Wl,--wrap=${function},--defsym=__wrap_${function}=abort)
 endforeach()
 embed_files(launcher_borrowed builtin_profiles launcher/profiles/*.yaml)
+include(cmake/collector.cmake)
 
 if(MCPAUDIT_TESTS)
     add_subdirectory(tests)

@@ -16,10 +16,19 @@
 
 #define MAX_SNAPSHOT_SIZE (64 * MIB)
 
+static bool is_cut_off(struct span text, const json_error_t *problem)
+{
+    return (size_t)problem->position >= text.size &&
+           json_error_code(problem) != json_error_end_of_input_expected;
+}
+
 static int send_saved(struct arena *arena, struct span text, int socket, struct error *error)
 {
     json_error_t problem;
     json_auto_t *document = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &problem);
+    if (!document && is_cut_off(text, &problem))
+        return error_set(error, "the snapshot is cut off after %zu bytes; see whether the command "
+                                "that printed it was interrupted, and run it again", text.size);
     if (!document) {
         /* jansson goes on to quote the text, which may be anything. */
         const char *quote = strstr(problem.text, " near ");
@@ -33,6 +42,17 @@ static int send_saved(struct arena *arena, struct span text, int socket, struct 
     FOR_EACH (snapshot, snapshots)
         outcome_send_snapshot(socket, *snapshot);
     return 0;
+}
+
+/* Whether it ends before the mark that a snapshot starts with is complete. */
+static bool is_start_of_snapshot(struct span text)
+{
+    const char *expected = "{\"format\":\"mcpaudit-snapshot\"";
+    size_t matched = 0;
+    for (const char *c = text.data; *c; c++)
+        if (!strchr(" \r\n", *c) && *c != expected[matched++])
+            return false;
+    return matched > strlen("{\"");
 }
 
 /* A config that only mentions the word is not one. */
@@ -70,7 +90,7 @@ static int scan_file(struct arena *arena, struct path_scan *path_scan, const cha
         return scan_image_archive(path_scan->target, path, input, socket, error);
     if (read_rest(arena, input, &reading.text, error) < 0)
         return -1;
-    if (is_snapshot(reading.text))
+    if (is_snapshot(reading.text) || is_start_of_snapshot(reading.text))
         return send_saved(arena, reading.text, socket, error);
     if (reading.text.size > MAX_CONFIG_SIZE)
         return error_set(error, "it is larger than the limit of 8 MiB for a config file");

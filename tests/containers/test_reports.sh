@@ -324,7 +324,7 @@ test_a_snapshot_of_version_1_still_opens() {
 
 test_what_is_no_snapshot_is_refused() {
     head -c 500 "$AGENT" >cut.snapshot
-    expect_refusal "not valid JSON" cut.snapshot
+    expect_refusal "cut off" cut.snapshot
     expect_exit 0 -o out.json "$QUIET"
     expect_refusal "it declares no containers" out.json
 }
