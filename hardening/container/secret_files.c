@@ -188,7 +188,6 @@ int secret_files_write(const struct container *original, struct moved_secrets se
 {
     if (secrets.count == 0)
         return 0;
-    CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(owner_close) struct owner owner = {.user_namespace = -1};
     if (find_owner(original, secrets.uid, &owner, error) < 0 ||
         state_make_folders(folder, error) < 0 || state_check_private(folder, error) < 0)
