@@ -1,4 +1,5 @@
-/* mcpaudit-collect: the scanner alone, as one static file. It prints a snapshot and judges nothing. */
+/* mcpaudit-collect: the scanner alone, as one static file. It prints a snapshot and judges nothing.
+ */
 #include "base/arguments.h"
 #include "base/file.h"
 #include "scanner/outcome.h"
@@ -100,8 +101,8 @@ static int run(struct arena *arena, char **arguments, struct error *error)
         return -1;
     if (options.help || options.version)
         return file_write_fd(
-            STDOUT_FILENO, span_of(options.help ? usage : "mcpaudit-collect " MCPAUDIT_VERSION "\n"),
-            error);
+            STDOUT_FILENO,
+            span_of(options.help ? usage : "mcpaudit-collect " MCPAUDIT_VERSION "\n"), error);
     set_limits();
     return print_self(arena, &options, error);
 }

@@ -164,16 +164,16 @@ bool mnl_attr_put_strz_check(struct nlmsghdr *nlh, size_t buflen, uint16_t type,
 }
 
 /* A payload is aligned to four bytes only. */
-#define NUMBER_ATTRIBUTE(bits) \
-    uint##bits##_t mnl_attr_get_u##bits(const struct nlattr *attr) \
-    { \
-        uint##bits##_t number; \
-        memcpy(&number, mnl_attr_get_payload(attr), sizeof number); \
-        return number; \
-    } \
-    void mnl_attr_put_u##bits(struct nlmsghdr *nlh, uint16_t type, uint##bits##_t data) \
-    { \
-        mnl_attr_put(nlh, type, sizeof data, &data); \
+#define NUMBER_ATTRIBUTE(bits)                                                                     \
+    uint##bits##_t mnl_attr_get_u##bits(const struct nlattr *attr)                                 \
+    {                                                                                              \
+        uint##bits##_t number;                                                                     \
+        memcpy(&number, mnl_attr_get_payload(attr), sizeof number);                                \
+        return number;                                                                             \
+    }                                                                                              \
+    void mnl_attr_put_u##bits(struct nlmsghdr *nlh, uint16_t type, uint##bits##_t data)            \
+    {                                                                                              \
+        mnl_attr_put(nlh, type, sizeof data, &data);                                               \
     }
 
 NUMBER_ATTRIBUTE(8)

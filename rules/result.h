@@ -8,7 +8,7 @@ enum status { STATUS_FAIL, STATUS_UNKNOWN, STATUS_PASS, STATUS_NOT_APPLICABLE, S
 enum { STATUS_COUNT = STATUS_WAIVED + 1 };
 
 /* Beside an earlier report. What has become more severe, or lost its waiver, is new. */
-enum change { CHANGE_NOT_COMPARED, CHANGE_NEW, CHANGE_UNCHANGED };
+enum novelty { CHANGE_NOT_COMPARED, CHANGE_NEW, CHANGE_UNCHANGED };
 
 /* All text is escaped (text_escape). */
 struct result {
@@ -27,7 +27,7 @@ struct result {
     enum status status_before;   /* it was waived */
     bool known;                  /* the baseline has it */
 
-    enum change change;       /* of one that fails, is unknown or is waived */
+    enum novelty change;      /* of one that fails, is unknown or is waived */
     const char *first_seen;   /* as 2027-06-30T02:00:00Z, or NULL */
     ARRAY_OF(size_t) only_in; /* places among the target's replicas; empty if all have it */
 };

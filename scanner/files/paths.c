@@ -27,8 +27,10 @@ static int send_saved(struct arena *arena, struct span text, int socket, struct 
     json_error_t problem;
     json_auto_t *document = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &problem);
     if (!document && is_cut_off(text, &problem))
-        return error_set(error, "the snapshot is cut off after %zu bytes; see whether the command "
-                                "that printed it was interrupted, and run it again", text.size);
+        return error_set(error,
+                         "the snapshot is cut off after %zu bytes; see whether the command "
+                         "that printed it was interrupted, and run it again",
+                         text.size);
     if (!document) {
         /* jansson goes on to quote the text, which may be anything. */
         const char *quote = strstr(problem.text, " near ");

@@ -24,7 +24,7 @@ test_the_collector_loads_no_other_file() {
     cp "$COLLECTOR" root/
     strace -f -o calls -e trace=%file unshare -pf --root=root --mount-proc /mcpaudit-collect >saved
     sed -i '0,/execve("\/mcpaudit-collect/d' calls
-    expect_text calls passwd
+    expect_text calls /proc/self
     if grep -E '\.so[."]|nsswitch|gconv' calls; then fail "it looked for a library"; fi
 }
 
