@@ -1,16 +1,9 @@
-/* What one look at the whole machine found. It is made once, and every container's scan reads it. */
+/* What one look at the whole machine found. It is made once, and each container's scan reads it. */
 #pragma once
 
-#include "scanner/process.h"
-
-#include <jansson.h>
-
-/* One process in the pass over /proc. Its pid may since have been given to another. */
-struct host_process {
-    int pid, parent;
-    uint64_t started;                   /* in clock ticks since boot */
-    uint64_t namespaces[NS_KIND_COUNT]; /* 0 without the right to see them */
-};
+#include "engine/endpoint.h"
+#include "scanner/host/census.h"
+#include "scanner/host/filter.h"
 
 struct host_container {
     const char *name;
@@ -20,17 +13,32 @@ struct host_container {
 
     const char *engine;              /* docker, podman, containerd, cri-o, or NULL */
     const struct endpoint *endpoint; /* where to ask for its description, or NULL */
-    const char *bundle;              /* the path of its OCI config.json, or NULL */
-    struct strings labels;           /* KEY=VALUE */
+    const char *bundle;              /* the folder of its OCI config.json, or NULL */
     bool is_pause;                   /* it only holds a pod's namespaces open */
+    bool is_starting;                /* its first process is still the runtime's */
+    enum tristate selected;          /* by the filter; unknown if its labels are out of reach */
+};
+
+struct host_containers {
+    struct host_container *items;
+    size_t count;
 };
 
 struct host {
-    ARRAY_OF(struct host_process) processes;    /* by pid */
-    ARRAY_OF(struct host_container) containers; /* all, whatever the filters select */
-    struct strings problems;                    /* why some may be missing */
-    struct netns *network;                      /* the host's own, read already; or NULL */
+    struct census census;
+    struct host_containers containers; /* by name; all, whatever the filter selects */
+    struct strings problems;           /* why some may be missing */
+    bool has_engine;
+    const struct netns *network; /* the host's own, read already; or NULL */
 };
+
+/* Asks the engines and reads the runtimes' state, each in a child: no secret stays behind. */
+MUST_CHECK int host_survey(struct arena *arena, const struct host_filter *filter, struct host *host,
+                           struct error *error);
+
+/* One container by its name or id, from the runtimes' state alone. ENOENT if there is none. */
+MUST_CHECK int host_find(struct arena *arena, const char *name, struct host_container *container,
+                         struct error *error);
 
 /* Opens the container's first process. Fails with ESRCH if that has ended, even if another has its
  * pid by now. */
