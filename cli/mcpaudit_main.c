@@ -96,11 +96,13 @@ static int audit_targets(struct run *run, struct error *error)
     if (!format)
         return -1;
     bool with_edits = shows_edits(run, format);
+    run->drops_snapshots = run->options.all && !format->reads_snapshots;
     FOR_EACH (path, run->options.outputs) {
         const struct report_format *file_format = report_format_for_file(*path, error);
         if (!file_format)
             return -1;
         with_edits |= shows_edits(run, file_format);
+        run->drops_snapshots &= !file_format->reads_snapshots;
     }
 
     if (!run->options.fix)
@@ -129,7 +131,8 @@ static int open_targets(struct run *run, struct error *error)
         return -1;
     struct target_options options = {run->options.no_local_config, run->options.strict,
                                      run->options.start, run->options.platform,
-                                     run->settings.ignored};
+                                     run->settings.ignored, .all = run->options.all,
+        .filter = {run->options.names, run->options.labels, run->options.agents}};
     FOR_EACH (name, run->options.targets)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be

@@ -8,13 +8,19 @@ const char usage[] =
     "Audit what a bad MCP server could do in an agent container, running or yet to run.\n"
     "\n"
     "Targets:\n"
-    "  NAME, container:NAME     a Docker or Podman container, by name or id\n"
+    "  NAME, container:NAME     a Docker, Podman or containerd container, by name or id\n"
     "  pid:N                    the container that process N lives in; needs no engine\n"
     "  self                     the container that mcpaudit runs in; needs no privileges\n"
     "  image:NAME               an image in the local engine\n"
     "  FILE, -                  an image archive, Dockerfile, compose file, Kubernetes manifest,\n"
     "                           MCP config, seccomp profile, docker inspect output or snapshot\n"
     "  ./FOLDER                 an OCI layout, or all such files below it\n"
+    "\n"
+    "Every container of this host, in place of targets:\n"
+    "      --all                under Docker, Podman and containerd, pods included\n"
+    "      --name GLOB          only those with such a name; repeatable\n"
+    "      --label KEY[=VALUE]  only those with this label; repeatable\n"
+    "      --agents             only those that run an agent or have an MCP server\n"
     "\n"
     "Reports:\n"
     "  -f, --format FORMAT      text (default), json, sarif, markdown, junit or snapshot\n"
@@ -111,6 +117,24 @@ static int check_fix_options(const struct options *options, struct error *error)
     return check_fix_targets(options, error);
 }
 
+/* --all stands in the list of targets under this name. */
+static int read_all(struct arena *arena, struct options *options, struct error *error)
+{
+    if (!options->all && (options->names.count + options->labels.count > 0 || options->agents))
+        return error_set(error, "--name, --label and --agents choose among --all; add that");
+    if (!options->all)
+        return 0;
+    if (options->targets.count > 0)
+        return error_set(error, "--all takes no target; choose among its containers with --name");
+    if (options->fix || options->start || options->merge)
+        return error_set(error, "--all does not go with --fix, --start or --merge");
+    FOR_EACH (label, options->labels)
+        if (**label == '\0' || **label == '=')
+            return error_set(error, "--label takes KEY or KEY=VALUE");
+    APPEND(arena, options->targets, "all containers");
+    return 0;
+}
+
 /* --fix may stand alone, so it takes its value only after a '='. */
 static int read_fix_scope(const char *scope, struct options *options, struct error *error)
 {
@@ -161,6 +185,9 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
     };
     if (argc > 0 && arguments_parse(arena, (struct option_table){specs, COUNT_OF(specs)}, argv + 1,
                                     &options->targets, error) < 0)
+        return -1;
+
+    if (read_all(arena, options, error) < 0)
         return -1;
 
     /* A pipeline must never get status 0 from a command that only looked like an audit. */

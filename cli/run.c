@@ -6,6 +6,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 void run_free(struct run *run)
@@ -57,12 +58,19 @@ static void judge(struct run *run, const struct target *target, struct snapshot 
     audit.fixable = target_is_path(target->name) && !text_equal(target->name, "-") &&
                     !target->outcome.replayed && fixer_for_kind(audit_fact(arena, &audit, "kind"));
     baseline_mark(&run->baseline, audit.results);
+    audit.snapshot = run->drops_snapshots ? NULL : snapshot;
     APPEND(arena, run->report.audits, audit);
     if (audit_verdict(&run->report, &audit) == VERDICT_ERROR)
         run_complain(
             run, arena_printf(arena,
                               "cannot read all of '%s': %s, or accept that with --allow-incomplete",
                               name, audit_fact(arena, &audit, "incomplete")));
+}
+
+/* The containers of a host come in as their scans end. */
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct audit *)a)->origin.name, ((const struct audit *)b)->origin.name);
 }
 
 static void scan_target(struct run *run, struct target *target)
@@ -73,10 +81,16 @@ static void scan_target(struct run *run, struct target *target)
     struct snapshot *snapshot = NULL;
     int result = 0;
     while ((result = target_next(&run->arena, target, &snapshot, &error)) > 0) {
-        APPEND(&run->arena, run->snapshots, snapshot);
         allow_runtimes(snapshot, run->settings.mcp_runtimes);
         judge(run, target, snapshot);
+        if (run->drops_snapshots)
+            snapshot_free(&snapshot);
+        else
+            APPEND(&run->arena, run->snapshots, snapshot);
     }
+    if (target->options.all && run->report.audits.count > 0)
+        qsort(run->report.audits.items, run->report.audits.count, sizeof(struct audit),
+              compare_names);
     FOR_EACH (note, target->outcome.notes)
         APPEND(&run->arena, run->report.notes, run_complain(run, *note));
     FOR_EACH (failure, target->outcome.failures)

@@ -20,6 +20,7 @@ struct run {
     struct buffer output;
     struct fix_account fix;
     struct strings said, said_before; /* on standard error: a later audit does not repeat itself */
+    bool drops_snapshots; /* each, as soon as it is judged */
     bool failed_to_write;
 };
 

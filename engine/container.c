@@ -34,23 +34,30 @@ int container_find(struct arena *arena, const char *name, struct container *cont
                    struct error *error)
 {
     name += name[0] == '/';
-    if (!container_name_is_valid(name))
-        return error_set(error, "that is no container name or id");
+    if (!container_name_is_valid(name)) {
+        error_set(error, "that is no container name or id");
+        error->code = ENOENT;
+        return -1;
+    }
     struct endpoints endpoints;
     if (endpoints_find(arena, &endpoints, error) < 0)
         return -1;
 
     struct strings problems = {0};
+    bool all_answered = true;
     FOR_EACH (endpoint, endpoints) {
         container->engine = *endpoint;
         if (container_inspect(arena, name, container, error) == 0)
             return 0;
+        all_answered &= error->code == ENOENT;
         APPEND(arena, problems,
                error->code == ENOENT
                    ? arena_printf(arena, "no such container at %s", endpoint->name)
                    : arena_strdup(arena, error->message));
     }
-    return error_set(error, "%s", text_join(arena, problems, "; "));
+    error_set(error, "%s", text_join(arena, problems, "; "));
+    error->code = all_answered ? ENOENT : 0;
+    return -1;
 }
 
 void container_close(struct container *container)

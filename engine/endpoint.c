@@ -109,8 +109,10 @@ int endpoints_find(struct arena *arena, struct endpoints *endpoints, struct erro
         return -1;
     if (endpoints->count == 0)
         add_usual_sockets(arena, endpoints);
-    if (endpoints->count == 0)
-        return error_set(error, "no Docker or Podman engine is listening; start one (for Podman: "
-                                "systemctl start podman.socket), set DOCKER_HOST, or use pid:N");
-    return 0;
+    if (endpoints->count > 0)
+        return 0;
+    error_set(error, "no Docker or Podman engine is listening; start one (for Podman: "
+                     "systemctl start podman.socket), set DOCKER_HOST, or use pid:N");
+    error->code = ENOENT;
+    return -1;
 }

@@ -17,6 +17,6 @@ struct endpoints {
 };
 
 /* DOCKER_HOST and CONTAINER_HOST if either is set; otherwise Docker's current context if it has
- * one; otherwise those of the usual sockets that exist. Finding none is an error. */
+ * one; otherwise those of the usual sockets that exist. Finding none is an error (ENOENT). */
 MUST_CHECK int endpoints_find(struct arena *arena, struct endpoints *endpoints,
                               struct error *error);

@@ -23,7 +23,8 @@ static void ask_in_child(int socket, void *context)
 
 int inspection_start(struct inspection *inspection, struct error *error)
 {
-    if (!container_name_is_valid(inspection->name + (inspection->name[0] == '/')))
+    /* containerd's have several parts. */
+    if (!container_name_is_valid(path_basename(inspection->name)))
         return error_set(error, "that is no container name or id, and no file has that name");
     return child_start(&inspection->child, ask_in_child, inspection, error);
 }

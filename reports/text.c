@@ -3,6 +3,7 @@
 #include "reports/findings.h"
 #include "reports/fixes.h"
 #include "reports/layout.h"
+#include "reports/overview.h"
 
 #include <ctype.h>
 
@@ -312,6 +313,7 @@ int write_text(const struct report *report, struct buffer *output, struct error 
     CLEANUP(arena_free) struct arena arena = {0};
     json_auto_t *messages_shown = must_have(json_object());
     struct page page = {&arena, output, report, report->style, messages_shown, NULL, false};
+    append_overview(output, report);
     FOR_EACH (audit, report->audits)
         append_audit(&page, audit);
     append_failures(&page);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "scanner/cgroup.h"
+#include "scanner/host/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -137,14 +138,15 @@ static void adopt_descendants(struct scan *scan)
 static const struct process *find_first(const struct scan *scan, const struct process *anchor)
 {
     const struct process *first = NULL;
+    bool engine_says = scan->inspect || (scan->listed && scan->listed->id);
     FOR_EACH (process, scan->processes) {
         if (!process->member || scan_parent(scan, process))
             continue;
-        if (scan->inspect ? process->pid == anchor->pid : process_pid_for(process, anchor) == 1)
+        if (engine_says ? process->pid == anchor->pid : process_pid_for(process, anchor) == 1)
             return process;
         first = first ? first : process;
     }
-    return scan->inspect ? NULL : first;
+    return engine_says ? NULL : first;
 }
 
 /* From inside, the auditor is part of the workload only where it is all that there is to see. */
@@ -160,7 +162,9 @@ static int collect(const struct search *search, struct error *error)
 {
     struct scan *scan = search->scan;
     struct pids pids;
-    if (process_list(scan->arena, &pids, error) < 0)
+    if (scan->host)
+        pids = census_around(scan->arena, &scan->host->census, search->anchor);
+    else if (process_list(scan->arena, &pids, error) < 0)
         return -1;
     qsort(pids.items, pids.count, sizeof *pids.items, compare_pids);
     bool counting_auditor = scan->from_inside && scan->auditor.pid == 1;

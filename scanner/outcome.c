@@ -33,6 +33,11 @@ void outcome_send_snapshot(int socket, const struct snapshot *snapshot)
     send_piece(socket, SNAPSHOT, snapshot_pack(snapshot, &arena));
 }
 
+void outcome_send_packed(int socket, struct span snapshot)
+{
+    send_piece(socket, SNAPSHOT, snapshot);
+}
+
 /* A message may quote a key or a name, and a token can stand in for either. */
 static const char *masked(struct arena *arena, const char *message)
 {

@@ -21,6 +21,7 @@ struct outcome {
 
 /* In the child. */
 void outcome_send_snapshot(int socket, const struct snapshot *snapshot);
+void outcome_send_packed(int socket, struct span snapshot);
 void outcome_send_failure(int socket, const char *name, const struct error *error);
 void outcome_send_replay_mark(int socket);
 void outcome_send_note(int socket, const char *note);

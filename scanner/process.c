@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <libproc2/pids.h>
 #include <linux/nsfs.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/capability.h>
@@ -311,7 +312,10 @@ struct process_stat process_stat(int process_fd)
         return stat;
     }
     /* The name may hold anything. */
+    const char *name = strchr(text.data, '(');
     const char *field = strrchr(text.data, ')');
+    if (name && field)
+        snprintf(stat.name, sizeof stat.name, "%.*s", (int)(field - name - 1), name + 1);
     for (int i = STATE; field && i <= STARTED && (field = strchr(field, ' ')); i++) {
         field++;
         if (i == STATE && (*field == 'Z' || *field == 'X'))
@@ -323,7 +327,17 @@ struct process_stat process_stat(int process_fd)
         else if (i == STARTED)
             stat.started = strtoull(field, NULL, 10);
     }
+    stat.is_kernels = (stat.flags & PF_KTHREAD) != 0;
     return stat;
+}
+
+uint64_t process_start_time(const struct process *process)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    AUTO_CLOSE int leader_fd = process_open_directory(&arena, process->pid);
+    uint64_t started = process_stat(leader_fd).started;
+    /* The pid was not given to another while the pinned thread lived. */
+    return process_stat(process->fd).started != 0 ? started : 0;
 }
 
 static double seconds_of(struct timespec time)

@@ -53,8 +53,13 @@ struct process_stat {
     int parent;
     uint64_t started; /* in clock ticks since boot, rounded down; 0 if that cannot be read */
     uint64_t flags;
+    bool is_kernels;
+    char name[16];
 };
 struct process_stat process_stat(int process_fd);
+
+/* That of its first thread, even if that has ended. With the pid, it names one process for good. */
+uint64_t process_start_time(const struct process *process);
 
 /* Also true of one that is exiting, and of a kernel thread: neither has memory or files. */
 bool process_has_exited(const struct process *process);

@@ -15,6 +15,12 @@ enum runtime runtime_named(const char *name)
     return text_matches(name, "*kata*") ? RUNTIME_KATA : RUNTIME_NATIVE;
 }
 
+static bool is_file_at(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+}
+
 /* A workload can give its program any name, but cannot make it the host's own file. */
 enum runtime runtime_of_process(const struct process *process)
 {
@@ -23,10 +29,9 @@ enum runtime runtime_of_process(const struct process *process)
     bool gvisor = text_matches(program, "*/runsc */runsc-*");
     bool kata = text_matches(program, "*/kata/* */kata-containers/* */containerd-shim-kata*");
     struct stat running;
-    struct stat installed;
     if ((gvisor || kata) && fstatat(process->fd, "exe", &running, 0) == 0 &&
-        stat(program, &installed) == 0 && running.st_dev == installed.st_dev &&
-        running.st_ino == installed.st_ino)
+        (is_file_at(&running, program) ||
+         is_file_at(&running, path_join(&arena, "/proc/1/root", program))))
         return gvisor ? RUNTIME_GVISOR : RUNTIME_KATA;
 
     /* Without the right to look: gVisor's sandbox re-executes itself under this name. */
@@ -64,20 +69,33 @@ static const char *bundle_folder(struct arena *arena, int supervisor_fd, const c
     return directory ? path_join(arena, path_dirname(arena, directory), id) : NULL;
 }
 
-json_t *bundle_read(struct arena *arena, int supervisor_fd, const char *id)
+json_t *state_read(struct root root, const char *folder, const char *name)
 {
-    const char *folder = bundle_folder(arena, supervisor_fd, id);
-    AUTO_CLOSE int root_fd = openat(supervisor_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(root_path_close) struct root_path file = ROOT_PATH_INIT;
     struct error ignored;
-    if (!folder || root_fd < 0 ||
-        root_resolve(arena, root_at(root_fd), path_join(arena, folder, "config.json"), &file,
-                     &ignored) < 0)
+    if (!folder || !root_is_open(root) ||
+        root_resolve(&arena, root, path_join(&arena, folder, name), &file, &ignored) < 0)
         return NULL;
-    CLEANUP(arena_free) struct arena scratch = {0};
     AUTO_CLOSE int fd = root_open_regular(&file, &ignored);
     struct span text;
-    if (fd < 0 || file_read_fd(&scratch, fd, MAX_BUNDLE_SIZE, &text, &ignored) < 0)
+    if (fd < 0 || file_read_fd(&arena, fd, MAX_BUNDLE_SIZE, &text, &ignored) < 0)
         return NULL;
     return json_loadb(text.data, text.size, 0, NULL);
+}
+
+json_t *bundle_read(struct arena *arena, int supervisor_fd, const char *id)
+{
+    AUTO_CLOSE int root_fd = openat(supervisor_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return state_read(root_at(root_fd), bundle_folder(arena, supervisor_fd, id), "config.json");
+}
+
+/* A workload can take on the name, but its first thread has run a program, and never looks new
+ * again. crun is named after the descriptor that it ran itself from. */
+bool runtime_is_starting(const struct process *first)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    AUTO_CLOSE int leader_fd = process_open_directory(&arena, first->pid);
+    return text_matches(first->name, "runc* *crun* [0-9]") &&
+           process_is_before_exec(&(struct process){.fd = leader_fd});
 }

@@ -1,9 +1,11 @@
 #include "scanner/scope.h"
 
 #include "base/file.h"
+#include "formats/inspect.h"
 #include "formats/json_values.h"
 #include "scanner/cgroup.h"
 #include "scanner/declared.h"
+#include "scanner/host/host.h"
 #include "scanner/members.h"
 #include "scanner/namespaces.h"
 #include "scanner/runtime.h"
@@ -37,6 +39,10 @@ static void find_supervisor(struct scan *scan, const struct process *inside)
     }
     if (scan->supervisor_fd >= 0 && scan->id)
         scan->bundle = bundle_read(scan->arena, scan->supervisor_fd, scan->id);
+    if (!scan->bundle && scan->listed) {
+        AUTO_CLOSE int root_fd = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        scan->bundle = state_read(root_at(root_fd), scan->listed->bundle, "config.json");
+    }
 }
 
 static void open_root(struct scan *scan)
@@ -70,7 +76,8 @@ static int scope_from_process(struct scan *scan, const struct process *anchor, s
         find_supervisor(scan, anchor);
         if (!scan->inspect)
             return error_set(error, "it is a gVisor or Kata sandbox, whose workload the host "
-                                    "cannot see; name the container, or run 'mcpaudit self' in it");
+                                    "cannot see; %srun 'mcpaudit self' in it",
+                             scan->listed ? "" : "name the container, or ");
         describe_sandbox(scan);
         return 0;
     }
@@ -81,13 +88,35 @@ static int scope_from_process(struct scan *scan, const struct process *anchor, s
     return 0;
 }
 
-int scope_from_engine(struct scan *scan, struct error *error)
+/* A rootless container may have no cgroup of its own, but then its runtime vouches for the pid. */
+static bool open_anchor(const struct scan *scan, int pid, struct process *anchor)
 {
+    struct error ignored;
+    if (pid <= 0)
+        return false;
+    if (scan->listed && scan->listed->pid == pid &&
+        host_open_first(scan->arena, scan->listed, anchor, &ignored) == 0)
+        return true;
+    return process_open(scan->arena, pid, anchor, &ignored) == 0 &&
+           cgroup_of_container(scan->arena, anchor->fd, scan->id);
+}
+
+int scope_from_engine(struct scan *scan, json_t *inspect, const char *socket, struct error *error)
+{
+    scan->kind = "container";
+    scan->inspect = json_incref(inspect);
+    scan->workload = inspect_workload(scan->arena, inspect);
+    scan->engine_socket = arena_strdup(scan->arena, socket);
+    scan->id = json_text_at(inspect, "Id");
+    scan->name = path_basename(json_text_at(inspect, "Name"));
+    const char *status = json_text_at(inspect, "State.Status");
+    if (!text_matches(status, "running paused"))
+        return error_set(error, "it is not running (its status is %.32s); start it first",
+                         status ? status : "unknown");
+
     scan->runtime = runtime_named(workload_value(&scan->workload, SETTING_RUNTIME, NULL));
     CLEANUP(process_close) struct process anchor = {.fd = -1};
-    int pid = (int)json_integer_value(json_at(scan->inspect, "State.Pid"));
-    if (pid > 0 && process_open(scan->arena, pid, &anchor, error) == 0 &&
-        cgroup_of_container(scan->arena, anchor.fd, scan->id))
+    if (open_anchor(scan, (int)json_integer_value(json_at(inspect, "State.Pid")), &anchor))
         return scope_from_process(scan, &anchor, error);
 
     if (scan->runtime != RUNTIME_NATIVE) {
@@ -127,6 +156,20 @@ int scope_from_pid(struct scan *scan, int pid, struct error *error)
         ancestor.fd = -1;
     }
     return scope_from_process(scan, &anchor, error);
+}
+
+int scope_from_listing(struct scan *scan, struct error *error)
+{
+    const struct host_container *listed = scan->listed;
+    CLEANUP(process_close) struct process first = {.fd = -1};
+    scan->kind = listed->id ? "container" : "pid";
+    scan->name = listed->name;
+    scan->id = listed->id;
+    if (host_open_first(scan->arena, listed, &first, error) < 0)
+        return -1;
+    int result = listed->id ? scope_from_process(scan, &first, error)
+                            : scope_from_pid(scan, listed->pid, error);
+    return process_has_exited(&first) ? error_set(error, "it stopped during the scan") : result;
 }
 
 int scope_from_inside(struct scan *scan, int auditor_pid, struct error *error)

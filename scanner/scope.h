@@ -4,8 +4,12 @@
 
 #include "scanner/scan.h"
 
-/* Takes scan->inspect and scan->id. */
-MUST_CHECK int scope_from_engine(struct scan *scan, struct error *error);
+/* From the description that the engine at `socket`, which may be NULL, gave. */
+MUST_CHECK int scope_from_engine(struct scan *scan, json_t *inspect, const char *socket,
+                                 struct error *error);
+
+/* From scan->listed, with no engine to ask. */
+MUST_CHECK int scope_from_listing(struct scan *scan, struct error *error);
 
 MUST_CHECK int scope_from_pid(struct scan *scan, int pid, struct error *error);
 

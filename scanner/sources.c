@@ -7,6 +7,8 @@
 #include "scanner/declared.h"
 #include "scanner/egress/declared.h"
 #include "scanner/egress/egress.h"
+#include "scanner/host/host.h"
+#include "scanner/host/placement.h"
 #include "scanner/image/facts.h"
 #include "scanner/limits.h"
 #include "scanner/mounts/mounts.h"
@@ -61,6 +63,31 @@ static enum tristate is_privileged(const struct scan *scan)
                                 "SELECT 1 FROM kernel_files, devices WHERE writable") != NULL);
 }
 
+static const char *engine_of(const struct scan *scan)
+{
+    if (!scan->inspect)
+        return scan->listed ? scan->listed->engine : NULL;
+    return text_equal(json_text_at(scan->inspect, "HostConfig.Runtime"), "oci") ? "podman" : "docker";
+}
+
+static const char *image_of(const struct scan *scan)
+{
+    static const char *const keys[] = {"io.kubernetes.cri-o.ImageName", "io.kubernetes.cri.image-name"};
+    const char *image = workload_value(&scan->workload, SETTING_IMAGE, NULL);
+    FOR_EACH_IN_TABLE (key, keys)
+        if (!image)
+            image = json_string_value(json_object_get(json_at(scan->bundle, "annotations"), *key));
+    return image;
+}
+
+static struct placement placement_of(const struct scan *scan)
+{
+    if (scan->inspect)
+        return placement_from_labels(scan->arena, path_basename(json_text_at(scan->inspect, "Name")),
+                                     json_at(scan->inspect, "Config.Labels"));
+    return scan->listed ? scan->listed->placement : (struct placement){0};
+}
+
 static void record_target(struct scan *scan, const char *host_lsm)
 {
     static const char *const runtimes[] = {"native", "gvisor", "kata"};
@@ -68,16 +95,23 @@ static void record_target(struct scan *scan, const char *host_lsm)
     const char *compose_files = json_string_value(json_object_get(
         json_at(scan->inspect, "Config.Labels"), "com.docker.compose.project.config_files"));
     struct strings definitions = text_split(scan->arena, span_of(compose_files), ",");
+    struct placement placement = placement_of(scan);
+    bool is_here = text_equal(scan->kind, "container") ? scan->cgroup_fd >= 0 : scan->listed != NULL;
     ADD_ROW(scan->snapshot, "target", text_column("kind", scan->kind),
             text_column("name", scan->name), text_column("id", scan->id),
-            text_column("image", workload_value(&scan->workload, SETTING_IMAGE, NULL)),
+            text_column("image", image_of(scan)),
             text_column("definition", definitions.count > 0 ? definitions.items[0] : NULL),
             text_column("runtime", runtime && runtime->doubt ? NULL : runtimes[scan->runtime]),
             tristate_column("user_namespace", has_user_namespace(scan)),
             tristate_column("privileged", is_privileged(scan)), text_column("host_lsm", host_lsm),
             text_column("incomplete", scan->incomplete), text_column("basis", scan_basis(scan)),
             text_column("path", scan->workload.path),
-            optional_column("line", scan->workload.path ? (int64_t)scan->workload.line : -1));
+            optional_column("line", scan->workload.path ? (int64_t)scan->workload.line : -1),
+            text_column("node", is_here ? node_name(scan->arena) : NULL),
+            text_column("engine", engine_of(scan)), text_column("pod", placement.pod),
+            text_column("pod_namespace", placement.pod_namespace),
+            text_column("container_name", placement.container),
+            text_column("workload", placement.workload));
 }
 
 static struct tracing_calls scan_syscalls_unless_gvisor(struct scan *scan)

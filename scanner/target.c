@@ -2,12 +2,14 @@
 
 #include "engine/inspection.h"
 #include "engine/sample.h"
-#include "formats/inspect.h"
 #include "formats/json_values.h"
 #include "scanner/files/paths.h"
+#include "scanner/host/fleet.h"
+#include "scanner/host/host.h"
 #include "scanner/image/image.h"
 #include "scanner/scope.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -21,26 +23,33 @@ static const char *container_name(const char *target)
     return target + (text_starts_with(target, "container:") ? strlen("container:") : 0);
 }
 
+/* One that no engine with an API has may be containerd's, or that of a Podman with no socket. */
+static int locate_by_runtime(struct scan *scan, const char *name, struct error *error)
+{
+    struct host_container *listed = arena_alloc(scan->arena, sizeof *listed);
+    struct error missed = *error;
+    struct stat folder;
+    if (missed.code == ENOENT && host_find(scan->arena, name, listed, error) == 0) {
+        scan->listed = listed;
+        return listed->is_starting ? error_set(error, "it has not started its program yet")
+                                   : scope_from_listing(scan, error);
+    }
+    if (missed.code == ENOENT && error->code != ENOENT)
+        return -1;
+    if (stat(scan->name, &folder) == 0 && S_ISDIR(folder.st_mode))
+        return error_set(error, "%s; for the folder of that name, write ./%s", missed.message,
+                         scan->name);
+    *error = missed;
+    return -1;
+}
+
 static int locate_container(struct scan *scan, struct inspection *inspection, struct error *error)
 {
     json_auto_t *found = inspection_finish(inspection, error);
-    struct stat folder;
-    if (!found && stat(scan->name, &folder) == 0 && S_ISDIR(folder.st_mode))
-        return error_set(error, "%s; for the folder of that name, write ./%s",
-                         arena_strdup(scan->arena, error->message), scan->name);
     if (!found)
-        return -1;
-    scan->kind = "container";
-    scan->inspect = json_incref(json_at(found, "container"));
-    scan->workload = inspect_workload(scan->arena, scan->inspect);
-    scan->engine_socket = arena_strdup(scan->arena, json_text_at(found, "socket"));
-    scan->id = json_text_at(scan->inspect, "Id");
-    scan->name = path_basename(json_text_at(scan->inspect, "Name"));
-    const char *status = json_text_at(scan->inspect, "State.Status");
-    if (!text_matches(status, "running paused"))
-        return error_set(error, "it is not running (its status is %.32s); start it first",
-                         status ? status : "unknown");
-    return scope_from_engine(scan, error);
+        return locate_by_runtime(scan, inspection->name, error);
+    return scope_from_engine(scan, json_at(found, "container"), json_text_at(found, "socket"),
+                             error);
 }
 
 static int locate(struct scan *scan, const char *target, struct inspection *inspection,
@@ -60,6 +69,12 @@ static int locate(struct scan *scan, const char *target, struct inspection *insp
     return scope_from_pid(scan, (int)pid, error);
 }
 
+void target_prepare_scan(const struct target *target, struct scan *scan)
+{
+    scan->running = true;
+    scan->egress = target->egress;
+}
+
 /* `alias`, unless NULL, stands for the container's name in reports. */
 static int scan_running(const struct target *target, const char *alias, int socket,
                         struct error *error)
@@ -70,8 +85,7 @@ static int scan_running(const struct target *target, const char *alias, int sock
         return -1;
     CLEANUP(scan_close) struct scan scan;
     scan_open(&scan, &arena, NULL);
-    scan.running = true;
-    scan.egress = target->egress;
+    target_prepare_scan(target, &scan);
     if (parser_jail_start(&scan.jail, error) < 0 ||
         locate(&scan, target->name, &inspection, error) < 0)
         return -1;
@@ -136,7 +150,9 @@ static void scan_in_child(int socket, void *context)
     const struct target *target = context;
     struct error error;
     int result = 0;
-    if (text_starts_with(target->name, "image:"))
+    if (target->options.all)
+        result = scan_fleet(target, socket, &error);
+    else if (text_starts_with(target->name, "image:"))
         result = scan_named_image(target, socket, &error);
     else if (target_is_path(target->name))
         result = scan_path(target, socket, &error);

@@ -3,7 +3,10 @@
 #pragma once
 
 #include "scanner/egress/settings.h"
+#include "scanner/host/filter.h"
 #include "scanner/outcome.h"
+
+struct scan;
 
 struct target_options {
     bool no_local_config;   /* .gitignore does not count */
@@ -11,6 +14,8 @@ struct target_options {
     bool start;             /* an image is also run, and audited live */
     const char *platform;   /* of an image that has several, or NULL for all */
     struct strings ignored; /* as in a .gitignore of the working directory */
+    bool all; /* the target stands for every container that `filter` selects */
+    struct host_filter filter;
 };
 
 struct target {
@@ -31,3 +36,6 @@ MUST_CHECK int target_next(struct arena *arena, struct target *target, struct sn
                            struct error *error);
 
 void target_close(struct target *target);
+
+/* Gives the scan of a running container the target's options. */
+void target_prepare_scan(const struct target *target, struct scan *scan);

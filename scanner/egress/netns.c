@@ -43,6 +43,20 @@ bool netns_load(struct netns *netns)
     return !netns->unreadable;
 }
 
+void netns_copy_reading(struct netns *netns, const struct netns *earlier)
+{
+    struct netns copy = *earlier;
+    struct error ignored; /* netns_load() will meet it again */
+    if (netns_visit(netns, open_route_socket, netns, &ignored) < 0)
+        return;
+    copy.arena = netns->arena;
+    copy.is_host = netns->is_host;
+    copy.fd = netns->fd;
+    copy.home_fd = netns->home_fd;
+    copy.route_socket = netns->route_socket;
+    *netns = copy;
+}
+
 void netns_close(struct netns *netns)
 {
     close_fd(&netns->route_socket);

@@ -87,6 +87,11 @@ MUST_CHECK int netns_visit(struct netns *netns, int (*work)(void *context, struc
 
 /* False, with the reason in `unreadable`, on this and every later call if it fails. */
 bool netns_load(struct netns *netns);
+
+/* In place of netns_load(), from an earlier reading of the same namespace. The arrays are shared,
+ * and are written to: this is for a child of the process that read them. */
+void netns_copy_reading(struct netns *netns, const struct netns *earlier);
+
 void netns_close(struct netns *netns);
 
 const struct netns_filter *netns_filter(struct netns *netns, int family);

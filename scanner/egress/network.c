@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "scanner/egress/links.h"
+#include "scanner/host/host.h"
 
 #include <fcntl.h>
 #include <linux/nsfs.h>
@@ -46,6 +47,27 @@ static struct netns *open_namespace(struct network *network, int directory_fd, c
     return fd < 0 ? NULL : add_namespace(network, fd, name);
 }
 
+const struct netns *network_read_host(struct arena *arena)
+{
+    CLEANUP(network_close) struct network network = {.arena = arena};
+    network.home_fd = open("/proc/thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+    struct netns *host = open_namespace(&network, AT_FDCWD, "/proc/1/ns/net", "the host");
+    if (!host || !netns_load(host))
+        return NULL;
+    netns_filter(host, AF_INET);
+    netns_filter(host, AF_INET6);
+    return host;
+}
+
+/* A container that has restarted since has links and rules that the shared reading lacks. */
+static void take_shared_reading(const struct scan *scan, struct netns *netns)
+{
+    const struct netns *shared = scan->host ? scan->host->network : NULL;
+    if (shared && shared->id == netns->id && scan->listed->pid == scan->first->pid &&
+        scan->listed->started == process_start_time(scan->first))
+        netns_copy_reading(netns, shared);
+}
+
 static void open_hosts(const struct scan *scan, struct network *network)
 {
     struct netns *first = open_namespace(network, AT_FDCWD, "/proc/1/ns/net", "the host");
@@ -54,6 +76,7 @@ static void open_hosts(const struct scan *scan, struct network *network)
     if (network->outermost) {
         network->outermost->is_host = true;
         network->outermost->name = "the host";
+        take_shared_reading(scan, network->outermost);
     }
     if (own && own != network->container)
         own->is_host = true;

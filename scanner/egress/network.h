@@ -28,6 +28,9 @@ struct network {
 MUST_CHECK int network_open(const struct scan *scan, struct network *network, struct error *error);
 void network_close(struct network *network);
 
+/* The links, routes and firewall of the host, for many scans to share; or NULL. It is closed. */
+const struct netns *network_read_host(struct arena *arena);
+
 /* The namespace that holds the peer of a link of `netns`, or NULL. */
 struct netns *network_find_peer(const struct network *network, struct netns *netns,
                                 struct link *link);

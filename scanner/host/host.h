@@ -4,6 +4,7 @@
 #include "engine/endpoint.h"
 #include "scanner/host/census.h"
 #include "scanner/host/filter.h"
+#include "scanner/host/placement.h"
 
 struct host_container {
     const char *name;
@@ -14,6 +15,7 @@ struct host_container {
     const char *engine;              /* docker, podman, containerd, cri-o, or NULL */
     const struct endpoint *endpoint; /* where to ask for its description, or NULL */
     const char *bundle;              /* the folder of its OCI config.json, or NULL */
+    struct placement placement; /* as its runtime tells it */
     bool is_pause;                   /* it only holds a pod's namespaces open */
     bool is_starting;                /* its first process is still the runtime's */
     enum tristate selected;          /* by the filter; unknown if its labels are out of reach */

@@ -55,17 +55,31 @@ void list_engine(struct listing *listing)
     }
 }
 
+static json_t *placement_to_json(struct placement placement)
+{
+    return json_pack("{so so so so}", "pod", json_text(placement.pod), "namespace",
+                     json_text(placement.pod_namespace), "container",
+                     json_text(placement.container), "workload", json_text(placement.workload));
+}
+
+static struct placement placement_from_json(struct arena *arena, const json_t *json)
+{
+    return (struct placement){
+        json_copy_text(arena, json, "pod"), json_copy_text(arena, json, "namespace"),
+        json_copy_text(arena, json, "container"), json_copy_text(arena, json, "workload")};
+}
+
 void listing_send(int socket, const struct listing *listing)
 {
     json_t *containers = must_have(json_array());
     FOR_EACH (one, listing->containers)
         json_array_append_new(
             containers,
-            must_have(json_pack("{so so so so si sI sb sb si}", "name", json_text(one->name), "id",
+            must_have(json_pack("{so so so so si sI sb sb si so}", "name", json_text(one->name), "id",
                                 json_text(one->id), "engine", json_text(one->engine), "bundle",
                                 json_text(one->bundle), "pid", one->pid, "started",
                                 (json_int_t)one->started, "pause", one->is_pause, "starting",
-                                one->is_starting, "selected", (int)one->selected)));
+                                one->is_starting, "selected", (int)one->selected, "placement", placement_to_json(one->placement))));
     json_auto_t *all =
         must_have(json_pack("{so so sb}", "containers", containers, "problems",
                             json_text_array(listing->problems), "engine", listing->has_engine));
@@ -97,6 +111,7 @@ void listing_receive(struct child *child, const char *source, struct listing *li
                 .engine = json_copy_text(arena, one, "engine"),
                 .endpoint = listing->endpoint,
                 .bundle = json_copy_text(arena, one, "bundle"),
+                .placement = placement_from_json(arena, json_at(one, "placement")),
                 .is_pause = json_is_true(json_at(one, "pause")),
                 .is_starting = json_is_true(json_at(one, "starting")),
                 .selected = (enum tristate)json_integer_value(json_at(one, "selected"))});

@@ -6,6 +6,7 @@
 #include "formats/json_values.h"
 #include "scanner/cgroup.h"
 #include "scanner/host/placement.h"
+#include "scanner/members.h"
 #include "scanner/runtime.h"
 
 #include <errno.h>
@@ -37,12 +38,16 @@ static void add(struct listing *listing, struct host_container container,
                 const struct process *first, const json_t *labels, bool all_labels)
 {
     struct arena *arena = listing->arena;
-    container.name = arena_strdup(arena, container.name);
+    struct placement placement = container.placement;
+    container.placement = (struct placement){
+        arena_strdup(arena, placement.pod), arena_strdup(arena, placement.pod_namespace),
+        arena_strdup(arena, placement.container), arena_strdup(arena, placement.workload)};
+    container.name = arena_strdup(arena, placement_name(arena, placement, container.name));
     container.id = arena_strdup(arena, container.id);
     container.bundle = arena_strdup(arena, container.bundle);
     container.pid = first->pid;
-    container.started = process_stat(first->fd).started;
-    container.is_starting = process_is_before_exec(first);
+    container.started = process_start_time(first);
+    container.is_starting = runtime_is_starting(first);
     container.selected = filter_selects(listing->filter, container.name, labels, all_labels);
     APPEND(arena, listing->containers, container);
 }
@@ -75,16 +80,16 @@ static void add_task(struct listing *listing, struct root root, const char *fold
         const char *given = json_text_at(record, "Name");
         given = given ? path_basename(given) : id;
         container.engine = "docker";
-        container.name =
-            placement_name(&arena, placement_from_labels(&arena, given, labels), given);
+        container.name = given;
+        container.placement = placement_from_labels(&arena, given, labels);
         container.is_pause = is_dockers_pause(given, labels);
         add(listing, container, first, labels, record != NULL);
         return;
     }
     const json_t *annotations = json_at(bundle, "annotations");
     const char *name = annotation(bundle, "nerdctl/name") ? annotation(bundle, "nerdctl/name") : id;
-    name = text_equal(space, "default") ? name : path_join(&arena, space, name);
-    container.name = placement_name(&arena, placement_from_annotations(&arena, annotations), name);
+    container.name = text_equal(space, "default") ? name : path_join(&arena, space, name);
+    container.placement = placement_from_annotations(&arena, annotations);
     container.is_pause =
         text_equal(annotation(bundle, "io.kubernetes.cri.container-type"), "sandbox");
     add(listing, container, first, annotations, false);
@@ -176,15 +181,15 @@ static const char *option_value(struct strings arguments, const char *spellings)
 }
 
 /* With the host's PID namespace, a container's orphans become conmon's children too. */
-static bool open_eldest_child(struct arena *arena, const struct census *census, int parent,
-                              struct process *eldest)
+static bool open_eldest_child(struct arena *arena, const struct census *census,
+ const struct process *parent,                              struct process *eldest)
 {
     FOR_EACH (entry, census->entries) {
         CLEANUP(process_close) struct process child = {.fd = -1};
         struct error ignored;
-        if (entry->parent != parent || process_open(arena, entry->pid, &child, &ignored) < 0 ||
-            child.parent != parent || !has_own_mounts(&child) ||
-            (eldest->fd >= 0 && process_stat(eldest->fd).started <= process_stat(child.fd).started))
+        if (entry->parent != parent->pid || process_open(arena, entry->pid, &child, &ignored) < 0 ||
+            child.parent != parent->pid || same_mounts(child.fd, parent->fd) ||
+            (eldest->fd >= 0 && process_start_time(eldest) <= process_start_time(&child)))
             continue;
         process_close(eldest);
         *eldest = child;
@@ -205,7 +210,7 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
     struct host_container container = {.id = option_value(arguments, "-c --cid"),
                                        .bundle = option_value(arguments, "-b --bundle")};
     if (!container.id || !container.bundle || option_value(arguments, "--exec-process-spec") ||
-        !open_eldest_child(&arena, listing->census, conmon->pid, &first))
+        !open_eldest_child(&arena, listing->census, conmon, &first))
         return;
     AUTO_CLOSE int root_fd = openat(conmon->fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     json_auto_t *bundle = state_read(root_at(root_fd), container.bundle, "config.json");
@@ -215,8 +220,7 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
     container.engine = of_crio ? "cri-o" : "podman";
     container.name = given ? given : container.id;
     if (of_crio)
-        container.name =
-            placement_name(&arena, placement_from_annotations(&arena, annotations), given);
+        container.placement = placement_from_annotations(&arena, annotations);
     /* Podman copies an image's annotations, so it takes the engine's name for one as well. */
     container.is_pause =
         text_equal(annotation(bundle, "io.kubernetes.cri-o.ContainerType"), "sandbox") &&

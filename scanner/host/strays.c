@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "scanner/cgroup.h"
+#include "scanner/members.h"
 #include "scanner/runtime.h"
 
 #include <fcntl.h>
@@ -15,6 +16,7 @@ struct search {
     const struct census *census;
     json_t *known; /* its keys are the ids, pids and mount namespaces of the containers so far */
     const char *around_all; /* the id of a container that the whole host is in, or NULL */
+    int init_fd;
 };
 
 static const char *key_of(struct arena *arena, const char *kind, uint64_t number)
@@ -50,10 +52,9 @@ static bool is_accounted_for(const struct search *search, const struct census_en
 static bool is_container(const struct search *search, const struct process *process, const char *id)
 {
     const struct census_entry *parent = census_find(search->census, process->parent);
-    bool is_runtime = text_matches(process->name, "runc* crun*") && process_is_before_exec(process);
-    return !is_runtime && has_own_mounts(process) &&
-           (id || process->nested_pids.count > 1 ||
-            (parent && text_matches(parent->name, SUPERVISORS)));
+    return (id || process->nested_pids.count > 1 ||
+            (parent && text_matches(parent->name, SUPERVISORS))) &&
+           !same_mounts(process->fd, search->init_fd) && !runtime_is_starting(process);
 }
 
 static bool may_be_stray(const struct search *search, const struct census_entry *entry)
@@ -79,7 +80,7 @@ static void consider(const struct search *search, int pid, const struct host_fil
         return;
     const char *name = arena_printf(search->arena, "pid:%d", pid);
     APPEND(search->arena, host->containers,
-           {name, .pid = pid, .started = process_stat(process.fd).started,
+           {name, .pid = pid, .started = process_start_time(&process),
             .selected = filter_selects(filter, name, NULL, false) == YES ? YES : UNKNOWN});
     remember(search, id, pid);
 }
@@ -88,7 +89,9 @@ void add_strays(struct arena *arena, const struct host_filter *filter, struct ho
 {
     AUTO_CLOSE int init_fd = open("/proc/1", O_PATH | O_DIRECTORY | O_CLOEXEC);
     json_auto_t *accounted = must_have(json_object());
-    struct search search = {arena, &host->census, accounted, cgroup_container_id(arena, init_fd)};
+    struct search search = {arena, &host->census, accounted, cgroup_container_id(arena, init_fd), init_fd};
+    if (init_fd < 0)
+        return; /* list_runtimes() has said so */
     FOR_EACH (container, host->containers)
         remember(&search, container->id, container->pid);
     FOR_EACH (entry, host->census.entries)

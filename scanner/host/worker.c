@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "engine/container.h"
-#include "formats/credentials.h"
 #include "formats/json_values.h"
 #include "scanner/scope.h"
 #include "scanner/secrets/findings.h"
@@ -117,7 +116,7 @@ void work_on_container(int socket, void *context)
     CLEANUP(scan_close) struct scan scan;
     struct error error;
     scan_open(&scan, &arena, job->empty);
-    scan_set_running(&scan, job->target);
+    target_prepare_scan(job->target, &scan);
     scan.host = job->host;
     scan.listed = job->container;
     bool failed = (job->container->endpoint && ask_for_description(job, &error) < 0) ||
