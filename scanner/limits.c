@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "formats/run_options.h"
 #include "scanner/cgroup.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -142,14 +143,26 @@ static struct limit declared_limit(const struct setting *setting)
     return (struct limit){known(value > 0 && value < UNLIMITED), value};
 }
 
+/* The mounts of the process at `fd`, at the paths where the auditor finds them. */
+static bool read_mounts(const struct scan *scan, int fd, struct mount_table *mounts)
+{
+    struct error ignored;
+    if (mountinfo_read(scan->arena, fd, mounts, &ignored) < 0)
+        return false;
+    FOR_EACH (mount, *mounts)
+        if (!scan->from_inside && text_starts_with(mount->type, "cgroup"))
+            mount->mount_point = machine_path(scan->arena, mount->mount_point);
+    return true;
+}
+
 void record_limits(struct scan *scan)
 {
     static const char *const names[] = {"memory", "cpu", "pids"};
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = scan->from_inside ? open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC)
+                                              : machine_open_process();
     struct mount_table mounts = {0};
-    struct error ignored;
     bool readable =
-        scan->cgroup_fd >= 0 && mountinfo_read(scan->arena, own_fd, &mounts, &ignored) == 0 &&
+        scan->cgroup_fd >= 0 && read_mounts(scan, own_fd, &mounts) &&
         !(scan->from_inside && scan->runtime != RUNTIME_NATIVE); /* they are set on the sandbox */
     for (enum resource resource = RESOURCE_MEMORY; resource <= RESOURCE_PIDS; resource++) {
         struct limit limit = {UNKNOWN, 0};

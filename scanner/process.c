@@ -225,14 +225,27 @@ static struct id_map read_id_map(struct arena *arena, const struct process *proc
     return map;
 }
 
-/* The kernel opens a dumpable process to its equals, and any other only to SYS_PTRACE. */
+static bool is_effective(cap_t held, capability_set wanted)
+{
+    for (cap_value_t number = 0; wanted != 0; number++, wanted >>= 1) {
+        cap_flag_value_t value = CAP_CLEAR;
+        cap_get_flag(held, number, CAP_EFFECTIVE, &value);
+        if ((wanted & 1) && value == CAP_CLEAR)
+            return false;
+    }
+    return true;
+}
+
+/* The kernel opens a dumpable process to its equals, and any other only to SYS_PTRACE. An auditor
+ * that lacks one of its capabilities is no equal, and is refused either way. */
 static enum tristate opens_without_sys_ptrace(const struct process *process)
 {
     static const cap_value_t sys_ptrace = CAP_SYS_PTRACE;
     enum tristate opens = UNKNOWN;
     cap_t before = must_have(cap_get_proc());
     cap_t lowered = must_have(cap_dup(before));
-    if (cap_set_flag(lowered, CAP_EFFECTIVE, 1, &sys_ptrace, CAP_CLEAR) == 0 &&
+    if (is_effective(before, process->identity.capabilities.permitted) &&
+        cap_set_flag(lowered, CAP_EFFECTIVE, 1, &sys_ptrace, CAP_CLEAR) == 0 &&
         cap_set_proc(lowered) == 0) {
         opens = known(process_namespace(process->fd, NS_PID) != 0);
         if (cap_set_proc(before) < 0)

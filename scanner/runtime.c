@@ -1,6 +1,7 @@
 #include "scanner/runtime.h"
 
 #include "base/file.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -25,8 +26,8 @@ enum runtime runtime_of_process(const struct process *process)
     struct stat running;
     struct stat installed;
     if ((gvisor || kata) && fstatat(process->fd, "exe", &running, 0) == 0 &&
-        stat(program, &installed) == 0 && running.st_dev == installed.st_dev &&
-        running.st_ino == installed.st_ino)
+        stat(machine_path(&arena, program), &installed) == 0 &&
+        running.st_dev == installed.st_dev && running.st_ino == installed.st_ino)
         return gvisor ? RUNTIME_GVISOR : RUNTIME_KATA;
 
     /* Without the right to look: gVisor's sandbox re-executes itself under this name. */

@@ -4,6 +4,7 @@
 #include "formats/json_values.h"
 #include "scanner/cgroup.h"
 #include "scanner/declared.h"
+#include "scanner/machine.h"
 #include "scanner/members.h"
 #include "scanner/namespaces.h"
 #include "scanner/runtime.h"
@@ -63,6 +64,7 @@ static void describe_sandbox(struct scan *scan)
 
 static int scope_from_process(struct scan *scan, const struct process *anchor, struct error *error)
 {
+    machine_join_cgroup_namespace();
     scan->cgroup_fd = fcntl(anchor->fd, F_DUPFD_CLOEXEC, 0);
     if (scan->runtime == RUNTIME_NATIVE)
         scan->runtime = runtime_of_process(anchor);

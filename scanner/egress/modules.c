@@ -1,6 +1,7 @@
 #include "scanner/egress/modules.h"
 
 #include "base/file.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -22,6 +23,7 @@ bool module_is_unloaded(const char *name)
     if (uname(&system) < 0)
         return false;
     const char *list = arena_printf(&arena, "/lib/modules/%s/modules.order", system.release);
-    return file_read(&arena, AT_FDCWD, list, 4 * MIB, &loadable, &ignored) == 0 &&
+    return file_read(&arena, AT_FDCWD, machine_path(&arena, list), 4 * MIB, &loadable, &ignored) ==
+               0 &&
            strstr(loadable.data, arena_printf(&arena, "/%s.ko", name));
 }

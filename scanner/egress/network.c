@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "scanner/egress/links.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <linux/nsfs.h>
@@ -49,7 +50,10 @@ static struct netns *open_namespace(struct network *network, int directory_fd, c
 static void open_hosts(const struct scan *scan, struct network *network)
 {
     struct netns *first = open_namespace(network, AT_FDCWD, "/proc/1/ns/net", "the host");
-    struct netns *own = open_namespace(network, AT_FDCWD, "/proc/thread-self/ns/net", "the host");
+    struct netns *own =
+        first && machine_is_apart()
+            ? first
+            : open_namespace(network, AT_FDCWD, "/proc/thread-self/ns/net", "the host");
     network->outermost = first ? first : own;
     if (network->outermost) {
         network->outermost->is_host = true;

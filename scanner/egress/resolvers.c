@@ -3,6 +3,7 @@
 #include "base/address.h"
 #include "base/file.h"
 #include "formats/json_values.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -29,7 +30,8 @@ static struct strings read_servers(struct arena *arena, const char *path, const 
     struct strings servers = {0};
     struct span text;
     struct error ignored;
-    if (!path || file_read(arena, AT_FDCWD, path, 64 * KIB, &text, &ignored) < 0)
+    if (!path ||
+        file_read(arena, AT_FDCWD, machine_path(arena, path), 64 * KIB, &text, &ignored) < 0)
         return servers;
     struct strings lines = text_split(arena, text, "\r\n");
     FOR_EACH (line, lines) {

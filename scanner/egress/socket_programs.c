@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "scanner/cgroup.h"
+#include "scanner/machine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,8 +31,9 @@ static int open_cgroup(struct arena *arena, const char *path)
     static const char *const mount_points[] = {"/sys/fs/cgroup", "/sys/fs/cgroup/unified"};
     FOR_EACH_IN_TABLE (mount_point, mount_points) {
         struct statfs filesystem;
-        AUTO_CLOSE int fd = open(arena_printf(arena, "%s%s", *mount_point, path),
-                                 O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        AUTO_CLOSE int fd =
+            open(machine_path(arena, arena_printf(arena, "%s%s", *mount_point, path)),
+                 O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         if (fstatfs(fd, &filesystem) == 0 && filesystem.f_type == CGROUP2_SUPER_MAGIC)
             return take_fd(&fd);
     }
@@ -54,6 +56,8 @@ static bool may_have_program(int cgroup_fd, enum bpf_attach_type type)
 enum socket_programs socket_programs_find(struct arena *arena, int process_fd)
 {
     const char *path = cgroup_path(arena, process_fd, "");
+    if (path_beneath(path, "/..")) /* outside the auditor's cgroup namespace */
+        return PROGRAMS_MAY_REDIRECT;
     AUTO_CLOSE int fd = path ? open_cgroup(arena, path) : -1;
     FOR_EACH_IN_TABLE (hook, hooks)
         if (fd >= 0 && may_have_program(fd, hook->type))

@@ -2,6 +2,7 @@
 #include "scanner/privilege/privilege.h"
 
 #include "base/file.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -20,7 +21,9 @@ struct security_module security_module_find(const struct scan *scan)
     const char *label = scan->main->security_label;
     const char *apparmor =
         file_read_line(scan->arena, AT_FDCWD, "/sys/module/apparmor/parameters/enabled");
-    const char *enforce = file_read_line(scan->arena, AT_FDCWD, "/sys/fs/selinux/enforce");
+    const char *mode = "/sys/fs/selinux/enforce";
+    const char *enforce = file_read_line(
+        scan->arena, AT_FDCWD, scan->from_inside ? mode : machine_path(scan->arena, mode));
     if (text_equal(apparmor, "Y") || text_matches(label, "unconfined *(enforce) *(complain)"))
         return (struct security_module){"apparmor", true};
     if (enforce || text_matches(label, "*:*:*_t:*"))
