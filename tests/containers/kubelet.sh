@@ -20,7 +20,7 @@ shield_kernel_settings() {
 configure_kubelet() {
     cat >"$KUBELET_STATE/cni/10-test.conflist" <<END
 {"cniVersion": "0.4.0", "name": "test", "plugins": [{"type": "bridge", "bridge": "cni0",
- "isGateway": true, "ipam": {"type": "host-local", "subnet": "198.51.100.0/24"}}]}
+ "isDefaultGateway": true, "ipam": {"type": "host-local", "subnet": "198.51.100.0/24"}}]}
 END
     cat >"$KUBELET_STATE/containerd.toml" <<END
 version = 2
