@@ -10,7 +10,7 @@ make_scanner_image() {
     podman save -q -o mcpaudit.tar mcpaudit:test
     podman rmi -a >/dev/null
     stop_engines
-    rm -r context /run/podman
+    rm -rf context /run/podman
 }
 
 # The base with an overlay, as a user has it.
@@ -19,7 +19,7 @@ render_manifests() {
     cp -r "$ROOT/ci/kubernetes" overlay/base
     jq -n '{resources: ["base"], images: [{name: "mcpaudit", newName: "localhost/mcpaudit", newTag: "test"}]}' \
         >overlay/kustomization.yaml
-    kubectl kustomize overlay >manifests.yaml
+    kubectl kustomize overlay >"$WORK/manifests.yaml"
 }
 
 # add_pod NAME: the kubelet runs the pod on standard input, as NAME-node.
@@ -33,6 +33,11 @@ scanner_pod() {
     /usr/bin/python3 -c 'import json, sys, yaml; json.dump(list(yaml.safe_load_all(sys.stdin)), sys.stdout)' \
         <"$WORK/manifests.yaml" | jq '.[] | select(.kind == "DaemonSet")
         | .spec.template * {metadata: {namespace: .metadata.namespace}}'
+}
+
+# keep_results_in FOLDER: changes the pod on standard input, so that it can run beside another.
+keep_results_in() {
+    jq --arg folder "$1" '.spec.volumes[] |= (.hostPath.path = "\($folder)/\(.name)")'
 }
 
 # agent_pod SPEC CONTAINER: a pod in the namespace "agents" whose first process has a token and
@@ -67,8 +72,8 @@ raise_node_firewall() {
     ip address add 203.0.113.2/24 dev uplink
     ip route add default via 203.0.113.1
     nft 'add table ip node; add chain ip node forward { type filter hook forward priority 0; }
-         add rule ip node forward ip daddr 169.254.0.0/16 drop'
-    iptables-legacy -A FORWARD -d 10.0.0.0/8 -j DROP
+         add rule ip node forward ip daddr { 169.254.0.0/16, 100.64.0.0/10, 168.63.129.16, 192.0.0.192 } drop'
+    iptables-legacy -A FORWARD -d 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16 -j DROP
 }
 
 start_node() {
@@ -96,7 +101,7 @@ wait_for_scans() {
     wait_for bash -c "[ \$(cat /var/log/pods/mcpaudit_$1-node_*/scanner/*.log | grep -c 'ended with') -ge $2 ]"
 }
 
-# verdicts REPORT: a line for each result of the agents' pods.
+# verdicts REPORT: a line for each result.
 verdicts() {
     jq -r '.targets[] | .name as $name | .results[]
         | [$name, .rule, .subject, .status, .severity, .basis] | @tsv' "$1" | sort
