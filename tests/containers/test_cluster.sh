@@ -16,7 +16,9 @@ failed_rules() {
 
 test_the_manifests_ask_for_no_more_than_they_explain() {
     audit "$ROOT/ci/kubernetes/daemonset.yaml"
-    expect_equal "$(failed_rules)" "X"
+    expect_equal "$(failed_rules)" "$(echo caps.{dangerous,not-dropped,sys-admin,sys-ptrace} \
+        lsm.{selinux-custom,unconfined} mounts.{host-path,writable-exec} namespaces.host-pid \
+        privilege.{non-root-not-enforced,root} runtime.shared-kernel seccomp.permissive)"
 }
 
 # With cgroup v2 a pod has a cgroup namespace, from which other containers' paths start with "/..".
@@ -50,7 +52,8 @@ test_the_image_passes_its_own_audit() {
     slow
     make_scanner_image
     audit mcpaudit.tar "$ROOT/ci/image/Dockerfile"
-    expect_equal "$(failed_rules)" "X"
+    expect_equal "$(jq '.targets | length' report)" 2
+    expect_equal "$(failed_rules)" ""
 }
 
 test_the_api_server_accepts_the_manifests() {
