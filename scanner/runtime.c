@@ -1,6 +1,7 @@
 #include "scanner/runtime.h"
 
 #include "base/file.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -30,7 +31,7 @@ enum runtime runtime_of_process(const struct process *process)
     bool kata = text_matches(program, "*/kata/* */kata-containers/* */containerd-shim-kata*");
     struct stat running;
     if ((gvisor || kata) && fstatat(process->fd, "exe", &running, 0) == 0 &&
-        (is_file_at(&running, program) ||
+        (is_file_at(&running, machine_path(&arena, program)) ||
          is_file_at(&running, path_join(&arena, "/proc/1/root", program))))
         return gvisor ? RUNTIME_GVISOR : RUNTIME_KATA;
 

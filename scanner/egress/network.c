@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/egress/links.h"
 #include "scanner/host/host.h"
+#include "scanner/machine.h"
 
 #include <fcntl.h>
 #include <linux/nsfs.h>
@@ -71,7 +72,10 @@ static void take_shared_reading(const struct scan *scan, struct netns *netns)
 static void open_hosts(const struct scan *scan, struct network *network)
 {
     struct netns *first = open_namespace(network, AT_FDCWD, "/proc/1/ns/net", "the host");
-    struct netns *own = open_namespace(network, AT_FDCWD, "/proc/thread-self/ns/net", "the host");
+    struct netns *own =
+        first && machine_is_apart()
+            ? first
+            : open_namespace(network, AT_FDCWD, "/proc/thread-self/ns/net", "the host");
     network->outermost = first ? first : own;
     if (network->outermost) {
         network->outermost->is_host = true;
