@@ -1,0 +1,350 @@
+#include "scanner/neighbours/neighbourhood.h"
+
+#include "base/file.h"
+#include "scanner/cgroup.h"
+#include "scanner/runtime.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+
+/* Every container has these in common with others, and none stores a file. */
+static const char kernel_types[] = "proc sysfs cgroup cgroup2 devpts devtmpfs mqueue";
+
+static const char *file_key(struct arena *arena, const char *device, const char *path)
+{
+    return arena_printf(arena, "%s %s", device, path);
+}
+
+static const char *namespace_key(struct arena *arena, uint64_t id)
+{
+    return arena_printf(arena, "pid %" PRIu64, id);
+}
+
+static void add_window(struct arena *arena, struct neighbourhood *all, const char *key,
+                       struct window window)
+{
+    if (!json_object_get(all->index, key))
+        json_object_set_new_nocheck(all->index, key, must_have(json_array()));
+    json_array_append_new(json_object_get(all->index, key),
+                          json_integer((json_int_t)all->windows.count));
+    APPEND(arena, all->windows, window);
+}
+
+static struct window window_at(const struct neighbourhood *all, const json_t *positions, size_t i)
+{
+    return all->windows.items[json_integer_value(json_array_get(positions, i))];
+}
+
+static void collect(struct arena *arena, const struct neighbourhood *all, const char *key,
+                    struct windows *windows)
+{
+    const json_t *positions = json_object_get(all->index, key);
+    for (size_t i = 0; i < json_array_size(positions); i++)
+        APPEND(arena, *windows, window_at(all, positions, i));
+}
+
+static struct strings keys_of_file(struct arena *arena, const char *device, const char *path)
+{
+    struct strings keys = {0};
+    for (; text_starts_with(path, "/"); path = path[1] ? path_dirname(arena, path) : NULL)
+        APPEND(arena, keys, file_key(arena, device, path));
+    return keys;
+}
+
+static struct strings keys_of_namespaces(struct arena *arena, struct namespace_chain chain)
+{
+    struct strings keys = {0};
+    FOR_EACH (level, chain)
+        APPEND(arena, keys, namespace_key(arena, level->id));
+    return keys;
+}
+
+static struct windows windows_on(struct arena *arena, const struct neighbourhood *all,
+                                 struct strings keys)
+{
+    struct windows windows = {0};
+    FOR_EACH (key, keys)
+        collect(arena, all, *key, &windows);
+    return windows;
+}
+
+struct windows windows_on_file(struct arena *arena, const struct neighbourhood *neighbourhood,
+                               const char *device, const char *path)
+{
+    return windows_on(arena, neighbourhood, keys_of_file(arena, device, path));
+}
+
+struct windows windows_on_process(struct arena *arena, const struct neighbourhood *neighbourhood,
+                                  const struct process *process)
+{
+    return windows_on(arena, neighbourhood, keys_of_namespaces(arena, process->pid_namespace));
+}
+
+struct survey {
+    struct arena *arena, scratch;
+    struct neighbourhood *all;
+    const char *host_proc, *host_key; /* the device of our own /proc, and its namespace's key */
+    json_t *wanted;                   /* from a key to the container with something below it */
+};
+
+static void survey_close(struct survey *survey)
+{
+    json_decref(survey->wanted);
+    arena_free(&survey->scratch);
+}
+
+enum { SEVERAL = -1 };
+
+static void want(struct survey *survey, const struct neighbour *neighbour, struct strings keys)
+{
+    json_int_t position = neighbour - survey->all->neighbours.items;
+    FOR_EACH (key, keys) {
+        const json_t *earlier = json_object_get(survey->wanted, *key);
+        bool alone = !earlier || json_integer_value(earlier) == position;
+        json_object_set_new_nocheck(survey->wanted, *key, json_integer(alone ? position : SEVERAL));
+    }
+}
+
+static void miss(struct survey *survey, const struct neighbour *neighbour, const char *why)
+{
+    if (!survey->all->unseen)
+        survey->all->unseen = arena_printf(
+            survey->arena, "The container '%s' could not be examined: %s", neighbour->name, why);
+}
+
+static void index_mounts(struct survey *survey, struct neighbour *neighbour,
+                         struct mount_table table)
+{
+    struct arena *arena = survey->arena;
+    CLEANUP(arena_free) struct arena scratch = {0};
+    FOR_EACH (entry, table) {
+        if (text_equal(entry->device, survey->host_proc))
+            add_window(arena, survey->all, survey->host_key, (struct window){neighbour, NULL});
+        if (text_matches(entry->type, kernel_types))
+            continue;
+        struct mount_entry *kept = arena_alloc(arena, sizeof *kept);
+        kept->device = arena_strdup(arena, entry->device);
+        kept->root = arena_strdup(arena, entry->root);
+        kept->mount_point = arena_strdup(arena, entry->mount_point);
+        kept->options = arena_strdup(arena, entry->options);
+        add_window(arena, survey->all, file_key(&scratch, entry->device, entry->root),
+                   (struct window){neighbour, kept});
+        want(survey, neighbour, keys_of_file(&scratch, entry->device, entry->root));
+    }
+}
+
+static void index_neighbour(struct survey *survey, struct neighbour *neighbour)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    CLEANUP(process_close) struct process first = {.fd = -1};
+    struct mount_table table;
+    struct error error;
+    if (process_open(&arena, neighbour->pid, &first, &error) < 0) {
+        if (error.code != ESRCH)
+            miss(survey, neighbour, error.message);
+        return;
+    }
+    if (!cgroup_of_container(&arena, first.fd, neighbour->id))
+        return; /* it has ended, and the pid is another's */
+    if (runtime_of_process(&first) != RUNTIME_NATIVE) {
+        survey->all->sandboxed = neighbour->name;
+        return;
+    }
+    struct namespace_chain chain = namespace_chain_at(&arena, first.fd, "ns/pid");
+    if (chain.count == 0 || mountinfo_read(&arena, first.fd, &table, &error) < 0) {
+        if (!process_has_exited(&first))
+            miss(survey, neighbour, chain.count == 0 ? "run as root" : error.message);
+        return;
+    }
+    add_window(survey->arena, survey->all, namespace_key(&arena, namespace_id(chain)),
+               (struct window){neighbour, NULL});
+    want(survey, neighbour, keys_of_namespaces(&arena, chain));
+    index_mounts(survey, neighbour, table);
+}
+
+/* A mount shares if another container has something at or below its top, or above it. */
+static bool is_shared(const struct survey *survey, const char *key, struct window window)
+{
+    const struct neighbourhood *all = survey->all;
+    const json_t *wanter = json_object_get(survey->wanted, key);
+    if (wanter && json_integer_value(wanter) != window.neighbour - all->neighbours.items)
+        return true;
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct strings keys = {0};
+    if (window.mount)
+        keys = keys_of_file(&arena, window.mount->device, window.mount->root);
+    FOR_EACH (above, keys) {
+        const json_t *positions = json_object_get(all->index, *above);
+        for (size_t i = 0; i < json_array_size(positions); i++)
+            if (window_at(all, positions, i).neighbour != window.neighbour)
+                return true;
+    }
+    return false;
+}
+
+/* Those that share, by id. */
+static json_t *find_sharers(struct survey *survey)
+{
+    struct neighbourhood *all = survey->all;
+    json_t *sharers = must_have(json_object());
+    const char *key = NULL;
+    json_t *positions = NULL;
+    json_object_foreach(all->index, key, positions)
+        for (size_t i = 0; i < json_array_size(positions); i++) {
+            struct window window = window_at(all, positions, i);
+            window.neighbour->shares = window.neighbour->shares || is_shared(survey, key, window);
+        }
+    FOR_EACH (neighbour, all->neighbours)
+        if (neighbour->shares)
+            json_object_set_new_nocheck(sharers, neighbour->id,
+                                        json_integer(neighbour - all->neighbours.items));
+    return sharers;
+}
+
+const char *describe_rights(struct arena *arena, const struct identity *identity)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    struct strings groups = {0};
+    FOR_EACH (group, identity->groups)
+        APPEND(&scratch, groups, arena_printf(&scratch, "%u", *group));
+    const struct ids *uid = &identity->uid;
+    const struct ids *gid = &identity->gid;
+    return arena_printf(arena, "%u %u %u %u %u %u %u %u %" PRIx64 " %" PRIx64 " %d %" PRIx64 " %s",
+                        uid->real, uid->effective, uid->saved, uid->filesystem, gid->real,
+                        gid->effective, gid->saved, gid->filesystem,
+                        identity->capabilities.permitted, identity->capabilities.bounding,
+                        (int)identity->no_new_privs, namespace_id(identity->user_namespace),
+                        text_join(&scratch, groups, ","));
+}
+
+static bool is_like(const struct visitor *visitor, const struct process *process, const char *kind)
+{
+    const struct process *known = &visitor->process;
+    return text_equal(visitor->kind, kind) && known->seccomp_mode == process->seccomp_mode &&
+           known->namespaces[NS_MOUNT] == process->namespaces[NS_MOUNT] &&
+           known->namespaces[NS_PID] == process->namespaces[NS_PID] &&
+           (known->security_label == process->security_label ||
+            text_equal(known->security_label, process->security_label));
+}
+
+/* For a `docker exec` or a health check the runtime enters with all of its own privileges. */
+static bool is_runtime_entering(const struct neighbour *neighbour, const struct process *process)
+{
+    if (process->pid == neighbour->pid || !text_starts_with(process->name, "runc:["))
+        return false;
+    CLEANUP(arena_free) struct arena arena = {0};
+    AUTO_CLOSE int parent_fd = process_open_directory(&arena, process->parent);
+    return !cgroup_of_container(&arena, parent_fd, neighbour->id) ||
+           text_starts_with(file_read_line(&arena, parent_fd, "comm"), "runc:[");
+}
+
+static void add_visitor(struct survey *survey, struct neighbour *neighbour, int pid)
+{
+    struct arena *arena = survey->arena;
+    struct process process;
+    struct error error;
+    bool failed = process_open(arena, pid, &process, &error) < 0 ||
+                  process_read(arena, &process, &error) < 0;
+    bool entering = !failed && is_runtime_entering(neighbour, &process);
+    process_close(&process);
+    if (failed && error.code != ESRCH)
+        miss(survey, neighbour, error.message);
+    if (failed || entering)
+        return;
+    const char *kind = describe_rights(arena, &process.identity);
+    FOR_EACH (visitor, neighbour->visitors) {
+        if (is_like(visitor, &process, kind)) {
+            APPEND(arena, visitor->pids, pid);
+            return;
+        }
+    }
+    struct visitor visitor = {.process = process, .kind = kind};
+    visitor.process.label =
+        arena_printf(arena, "%s (pid %d)", process.name, process_pid_for(&process, &process));
+    APPEND(arena, visitor.pids, pid);
+    APPEND(arena, neighbour->visitors, visitor);
+    survey->all->promotion_count++;
+}
+
+static void find_visitors(struct survey *survey, const json_t *sharers)
+{
+    struct pids pids;
+    struct error error;
+    if (process_list(&survey->scratch, &pids, &error) < 0)
+        survey->all->unseen = arena_strdup(survey->arena, error.message);
+    FOR_EACH (pid, pids) {
+        CLEANUP(arena_free) struct arena arena = {0};
+        AUTO_CLOSE int fd = process_open_directory(&arena, *pid);
+        const char *id = fd < 0 ? NULL : cgroup_container_id(&arena, fd);
+        const json_t *position = id ? json_object_get(sharers, id) : NULL;
+        if (position)
+            add_visitor(survey, &survey->all->neighbours.items[json_integer_value(position)], *pid);
+    }
+}
+
+static void share_promotions(struct neighbourhood *all)
+{
+    void *memory = mmap(NULL, all->promotion_count * sizeof *all->promotions,
+                        PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct promotion *next = all->promotions = must_have(memory == MAP_FAILED ? NULL : memory);
+    FOR_EACH (neighbour, all->neighbours)
+        FOR_EACH (visitor, neighbour->visitors)
+            visitor->promotion = next++;
+}
+
+static void note_own_proc(struct survey *survey)
+{
+    AUTO_CLOSE int fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct mount_table table;
+    struct error ignored;
+    survey->host_key = namespace_key(&survey->scratch, process_namespace(fd, NS_PID));
+    if (mountinfo_read(&survey->scratch, fd, &table, &ignored) == 0)
+        FOR_EACH (entry, table)
+            if (text_equal(entry->mount_point, "/proc"))
+                survey->host_proc = entry->device;
+}
+
+void neighbourhood_survey(struct arena *arena, struct neighbourhood *neighbourhood)
+{
+    CLEANUP(survey_close)
+    struct survey survey = {arena, .all = neighbourhood, .wanted = must_have(json_object())};
+    neighbourhood->index = must_have(json_object());
+    note_own_proc(&survey);
+    FOR_EACH (neighbour, neighbourhood->neighbours)
+        index_neighbour(&survey, neighbour);
+    json_auto_t *sharers = find_sharers(&survey);
+    if (json_object_size(sharers) > 0)
+        find_visitors(&survey, sharers);
+    FOR_EACH (neighbour, neighbourhood->neighbours)
+        if (neighbour->shares && neighbour->visitors.count == 0)
+            add_visitor(&survey, neighbour, neighbour->pid); /* it has cgroups of its own */
+    if (neighbourhood->promotion_count > 0)
+        share_promotions(neighbourhood);
+}
+
+void neighbourhood_close(struct neighbourhood *neighbourhood)
+{
+    json_decref(neighbourhood->index);
+    if (neighbourhood->promotions)
+        munmap(neighbourhood->promotions,
+               neighbourhood->promotion_count * sizeof *neighbourhood->promotions);
+    *neighbourhood = (struct neighbourhood){0};
+}
+
+bool visitor_open(const struct neighbour *neighbour, const struct visitor *visitor,
+                  struct process *process)
+{
+    *process = visitor->process;
+    FOR_EACH (pid, visitor->pids) {
+        CLEANUP(arena_free) struct arena arena = {0};
+        process->fd = process_open_directory(&arena, *pid);
+        if (process->fd >= 0 &&
+            process_namespace(process->fd, NS_MOUNT) == process->namespaces[NS_MOUNT] &&
+            cgroup_of_container(&arena, process->fd, neighbour->id))
+            return true;
+        process_close(process);
+    }
+    return false;
+}
