@@ -35,6 +35,8 @@ const char usage[] =
     "                           fails the gate: cis-docker, pss-baseline, pss-restricted\n"
     "      --rules PATH         more rules, from a file or folder; repeatable\n"
     "      --probe-egress       confirm egress by connecting; without it nothing is sent\n"
+    "      --loaded-seccomp     read the filters that are really loaded, which stops each\n"
+    "                           thread for a moment\n"
     "      --start              also run each image:NAME, with no network, and audit it live\n"
     "      --platform OS/ARCH   of an image that has several; the default is each\n"
     "      --config FILE        settings and waivers (default ./.mcpaudit.yaml)\n"
@@ -138,6 +140,7 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         {"--profile", .value = &options->profile},
         {"--rules", .list = &options->rule_paths},
         {"--probe-egress", .flag = &options->probe_egress},
+        {"--loaded-seccomp", .flag = &options->loaded_seccomp},
         {"--start", .flag = &options->start},
         {"--platform", .value = &options->platform},
         {"--config", .value = &options->config},

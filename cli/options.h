@@ -11,6 +11,7 @@ struct options {
     bool strict, start, probe_egress, allow_incomplete, no_local_config, verbose;
     const char *history; /* NULL unless given */
     bool merge;
+    bool loaded_seccomp;
     bool list_rules, help, version;
 
     bool fix, fix_all, dry_run, verify, override;

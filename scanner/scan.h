@@ -25,6 +25,8 @@ struct scan {
     struct parser_jail jail;
     struct detector *detector;
     const struct egress_settings *egress;
+    const struct neighbourhood *neighbourhood; /* under --all, or NULL */
+    bool loaded_seccomp;                       /* threads may be stopped to read their filters */
 
     const char *kind, *name;
     const char *id;            /* the engine's, or NULL */

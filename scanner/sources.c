@@ -11,6 +11,7 @@
 #include "scanner/limits.h"
 #include "scanner/mounts/mounts.h"
 #include "scanner/namespaces.h"
+#include "scanner/neighbours/crossings.h"
 #include "scanner/privilege/privilege.h"
 #include "scanner/runtime.h"
 #include "scanner/seccomp/faults.h"
@@ -108,6 +109,7 @@ int scan_run(struct scan *scan, struct error *error)
     struct findings *secrets = secrets_find(scan, &accounts, mounts);
     snapshot_mask_sources(scan->snapshot);
     struct escalations *escalations = escalations_find(scan, &accounts);
+    record_crossings(scan, secrets);
     child_dismiss(&scan->jail.child); /* every file has been parsed */
 
     struct security_module module = security_module_find(scan);

@@ -72,6 +72,7 @@ static int scan_running(const struct target *target, const char *alias, int sock
     scan_open(&scan, &arena, NULL);
     scan.running = true;
     scan.egress = target->egress;
+    scan.loaded_seccomp = target->options.loaded_seccomp;
     if (parser_jail_start(&scan.jail, error) < 0 ||
         locate(&scan, target->name, &inspection, error) < 0)
         return -1;

@@ -266,6 +266,8 @@ void snapshot_derive_running_sources(struct snapshot *snapshot)
             "UNION ALL SELECT column1, status, reason FROM (VALUES ('users'), ('filter')), sources "
             "    WHERE name = 'processes' "
             "UNION ALL SELECT column1, 'read', NULL FROM (VALUES ('running'), ('run-options')) "
+            "UNION ALL SELECT 'neighbours', 'not-applicable', "
+            "    'Only --all looks at the other containers' "
             "UNION ALL SELECT column1, 'not-applicable', 'That is for images and config files' "
             "    FROM (VALUES ('pod-fields'), ('written-text'), ('image-config'), "
             "                 ('seccomp-profile'), ('build'), ('image-references'), "

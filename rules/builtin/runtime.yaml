@@ -74,15 +74,23 @@
      UNION ALL SELECT 'a seccomp profile', label || ' has no filter' FROM processes, target
        WHERE seccomp_mode = 0 AND runtime = 'native' AND NOT privileged
        AND NOT EXISTS (SELECT 1 FROM settings WHERE kind = 'seccomp' AND value = 'unconfined')
+     UNION ALL SELECT 'its seccomp profile',
+         'the loaded filters let through ' || group_concat(name, ', ') FROM syscalls
+       WHERE NOT declared AND allowed GROUP BY declared
+     UNION ALL SELECT 'its seccomp profile', NULL FROM syscalls
+       WHERE NOT declared AND allowed IS NULL GROUP BY declared
      UNION ALL SELECT 'a read-only root', 'it is writable' FROM mounts, settings
        WHERE mounts.kind = 'root' AND NOT read_only AND settings.kind = 'read-only' AND value = 'true'
      UNION ALL SELECT 'a limit on ' || resource, 'its cgroup has none' FROM limits, settings
        WHERE NOT limited AND kind = 'limit' AND name = resource AND settings.value <> '0'
        AND resource <> 'cpu')
-  fail_if: "1"
+  fail_if: iif(truth IS NULL, NULL, 1)
   needs: [running, settings, processes, mounts, limits]
   subject: "{promise}"
   message: "The config asks for {promise}, but {truth}"
+  unknown: >-
+    The loaded filters could not be held against the profile:
+    {(SELECT reason FROM syscalls WHERE NOT declared AND allowed IS NULL)}
   why: >-
     An engine drops what the host cannot enforce with no more than a warning, and a process with
     capabilities can undo the rest. A review of the config then shows a protection that is not there.

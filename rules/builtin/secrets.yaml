@@ -62,6 +62,31 @@
   fix: Give the value in a file that servers cannot read
   references: {cwe: 214, owasp-mcp: "MCP01:2025"}
 
+- id: secrets.cross-container
+  severity: high
+  title: Another container can read a credential
+  for: >-
+    (SELECT crossings.*, coalesce(crossings.path, secret) AS held, target.name AS container,
+            iif(via = 'mount', 'a shared mount', 'a shared PID namespace') AS way
+     FROM crossings, target)
+  fail_if: readable
+  needs: [running, neighbours, environments, arguments, secret-files, mcp-configs]
+  subject: "{held} through {way}"
+  message: >-
+    {reader} in {reader_container} can read {secret} of {holder} in {container} from {source},
+    through {way}: {reason}
+  unknown: >-
+    {reader} in {reader_container} may be able to read {secret} of {holder} in {container} from
+    {source}: {reason}
+  why: >-
+    A container keeps a credential only from those that share neither its processes nor its files.
+    In one PID namespace a process of the same user reads its environment, and all its files through
+    /proc/PID/root. A volume is open to every container that mounts it or a folder above it.
+  fix: >-
+    {iif(via = 'mount', 'Move ' || held || ' to a mount that ' || reader_container || ' does not have',
+    'Give the two containers a PID namespace each: no --pid, hostPID or shareProcessNamespace')}
+  references: {cwe: 668, owasp-mcp: "MCP01:2025"}
+
 - id: secrets.file-exposed
   severity: high
   title: An MCP server can read a credential file

@@ -34,11 +34,6 @@ struct attempt {
     bool settled; /* the refusal holds for all with its rights and such a mount */
 };
 
-static void attempt_close(struct attempt *attempt)
-{
-    process_close(&attempt->reader);
-}
-
 static bool has_reader(struct attempt *attempt)
 {
     return attempt->reader.fd >= 0 ||
@@ -185,7 +180,7 @@ static struct access try_everything(const struct inquiry *inquiry, const struct 
 
 static bool is_own(const struct scan *scan, const struct neighbour *neighbour)
 {
-    return neighbour->pid == scan->first->pid || text_equal(neighbour->id, scan->id);
+    return neighbour->pid == scan->first->pid || (scan->id && text_equal(neighbour->id, scan->id));
 }
 
 /* The reader with the best chance so far. */
@@ -207,7 +202,7 @@ static void improve(const struct inquiry *inquiry, struct way way, struct window
                 return;
             struct attempt attempt = {*window, visitor, .reader = {.fd = -1}};
             attempt.access = try_everything(inquiry, &way, &attempt, refusals);
-            attempt_close(&attempt);
+            process_close(&attempt.reader);
             if (!best->attempt.visitor || either(before, attempt.access.readable) != before)
                 *best = (struct crossing){way, attempt};
         }

@@ -12,6 +12,17 @@
 /* Every container has these in common with others, and none stores a file. */
 static const char kernel_types[] = "proc sysfs cgroup cgroup2 devpts devtmpfs mqueue";
 
+static bool is_in_cgroup(const struct neighbour *neighbour, int process_fd)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    return !neighbour->id || cgroup_of_container(&arena, process_fd, neighbour->id);
+}
+
+static const char *mounts_key(struct arena *arena, int process_fd)
+{
+    return arena_printf(arena, "mnt %" PRIu64, process_namespace(process_fd, NS_MOUNT));
+}
+
 static const char *file_key(struct arena *arena, const char *device, const char *path)
 {
     return arena_printf(arena, "%s %s", device, path);
@@ -146,7 +157,7 @@ static void index_neighbour(struct survey *survey, struct neighbour *neighbour)
             miss(survey, neighbour, error.message);
         return;
     }
-    if (!cgroup_of_container(&arena, first.fd, neighbour->id))
+    if (!is_in_cgroup(neighbour, first.fd))
         return; /* it has ended, and the pid is another's */
     if (runtime_of_process(&first) != RUNTIME_NATIVE) {
         survey->all->sandboxed = neighbour->name;
@@ -184,7 +195,7 @@ static bool is_shared(const struct survey *survey, const char *key, struct windo
     return false;
 }
 
-/* Those that share, by id. */
+/* Those that share, by id and by mount namespace, since a process may get out of either one. */
 static json_t *find_sharers(struct survey *survey)
 {
     struct neighbourhood *all = survey->all;
@@ -196,10 +207,16 @@ static json_t *find_sharers(struct survey *survey)
             struct window window = window_at(all, positions, i);
             window.neighbour->shares = window.neighbour->shares || is_shared(survey, key, window);
         }
-    FOR_EACH (neighbour, all->neighbours)
-        if (neighbour->shares)
-            json_object_set_new_nocheck(sharers, neighbour->id,
-                                        json_integer(neighbour - all->neighbours.items));
+    FOR_EACH (neighbour, all->neighbours) {
+        if (!neighbour->shares)
+            continue;
+        json_auto_t *position = json_integer(neighbour - all->neighbours.items);
+        AUTO_CLOSE int fd = process_open_directory(&survey->scratch, neighbour->pid);
+        if (neighbour->id)
+            json_object_set_nocheck(sharers, neighbour->id, position);
+        if (process_namespace(fd, NS_MOUNT) != 0 && is_in_cgroup(neighbour, fd))
+            json_object_set_nocheck(sharers, mounts_key(&survey->scratch, fd), position);
+    }
     return sharers;
 }
 
@@ -236,7 +253,7 @@ static bool is_runtime_entering(const struct neighbour *neighbour, const struct 
         return false;
     CLEANUP(arena_free) struct arena arena = {0};
     AUTO_CLOSE int parent_fd = process_open_directory(&arena, process->parent);
-    return !cgroup_of_container(&arena, parent_fd, neighbour->id) ||
+    return !is_in_cgroup(neighbour, parent_fd) ||
            text_starts_with(file_read_line(&arena, parent_fd, "comm"), "runc:[");
 }
 
@@ -279,6 +296,8 @@ static void find_visitors(struct survey *survey, const json_t *sharers)
         AUTO_CLOSE int fd = process_open_directory(&arena, *pid);
         const char *id = fd < 0 ? NULL : cgroup_container_id(&arena, fd);
         const json_t *position = id ? json_object_get(sharers, id) : NULL;
+        if (!position)
+            position = json_object_get(sharers, mounts_key(&arena, fd));
         if (position)
             add_visitor(survey, &survey->all->neighbours.items[json_integer_value(position)], *pid);
     }
@@ -317,9 +336,6 @@ void neighbourhood_survey(struct arena *arena, struct neighbourhood *neighbourho
     json_auto_t *sharers = find_sharers(&survey);
     if (json_object_size(sharers) > 0)
         find_visitors(&survey, sharers);
-    FOR_EACH (neighbour, neighbourhood->neighbours)
-        if (neighbour->shares && neighbour->visitors.count == 0)
-            add_visitor(&survey, neighbour, neighbour->pid); /* it has cgroups of its own */
     if (neighbourhood->promotion_count > 0)
         share_promotions(neighbourhood);
 }
@@ -333,6 +349,15 @@ void neighbourhood_close(struct neighbourhood *neighbourhood)
     *neighbourhood = (struct neighbourhood){0};
 }
 
+/* A namespace's number is used again once it has ended, so it proves nothing alone. */
+static bool shares_first_mounts(const struct neighbour *neighbour, const struct process *process)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    AUTO_CLOSE int fd = process_open_directory(&arena, neighbour->pid);
+    return is_in_cgroup(neighbour, fd) &&
+           process_namespace(fd, NS_MOUNT) == process->namespaces[NS_MOUNT];
+}
+
 bool visitor_open(const struct neighbour *neighbour, const struct visitor *visitor,
                   struct process *process)
 {
@@ -342,7 +367,7 @@ bool visitor_open(const struct neighbour *neighbour, const struct visitor *visit
         process->fd = process_open_directory(&arena, *pid);
         if (process->fd >= 0 &&
             process_namespace(process->fd, NS_MOUNT) == process->namespaces[NS_MOUNT] &&
-            cgroup_of_container(&arena, process->fd, neighbour->id))
+            (is_in_cgroup(neighbour, process->fd) || shares_first_mounts(neighbour, process)))
             return true;
         process_close(process);
     }

@@ -12,7 +12,7 @@
 struct promotion {
     atomic_bool known;
     enum tristate possible;
-    struct ids uid, gid;
+    struct ids uid;
     struct capability_sets capabilities;
     char means[128];
 };
@@ -26,8 +26,9 @@ struct visitor {
 };
 
 struct neighbour {
-    const char *name, *id;
-    int pid; /* of its first process */
+    const char *name;
+    const char *id; /* or NULL */
+    int pid;        /* of its first process */
 
     /* Set by the survey. */
     bool shares;                       /* it has something of another's in sight */

@@ -2,6 +2,8 @@
  * the run forks: once with that bit clear and once with it set. */
 #include "scanner/seccomp/bpf.h"
 
+#include "base/memory.h"
+
 #include <string.h>
 
 enum {
@@ -12,7 +14,7 @@ enum {
 struct search {
     struct bpf_filter filter;
     action_test wanted;
-    bool hopeless[BPF_MAXINSNS]; /* every way on from this instruction ends in another action */
+    bool *hopeless; /* every way on from this instruction ends in another action */
     uint32_t value[WORD_COUNT], fixed[WORD_COUNT];
     size_t steps;
 };
@@ -122,11 +124,8 @@ static enum tristate run(struct search *search, size_t position, struct accumula
     return UNKNOWN;
 }
 
-enum tristate bpf_search(struct bpf_filter filter, action_test wanted, struct partial_call *call)
+static enum tristate search_for(struct search search, struct partial_call *call)
 {
-    if (filter.count > BPF_MAXINSNS)
-        return UNKNOWN;
-    struct search search = {.filter = filter, .wanted = wanted};
     memcpy(search.value, &call->value, sizeof search.value);
     memcpy(search.fixed, &call->fixed, sizeof search.fixed);
     mark_hopeless(&search);
@@ -134,4 +133,48 @@ enum tristate bpf_search(struct bpf_filter filter, action_test wanted, struct pa
     if (found == YES)
         memcpy(&call->value, search.value, sizeof search.value);
     return found;
+}
+
+enum tristate bpf_search(struct bpf_filter filter, action_test wanted, struct partial_call *call)
+{
+    if (filter.count > BPF_MAXINSNS)
+        return UNKNOWN;
+    bool hopeless[BPF_MAXINSNS];
+    return search_for((struct search){filter, wanted, .hopeless = hopeless}, call);
+}
+
+/* One program, in which a filter that would return a wanted action goes on to the next. */
+static struct bpf_filter chain(struct arena *arena, struct bpf_stack stack, action_test wanted)
+{
+    ARRAY_OF(struct sock_filter) all = {0};
+    FOR_EACH (filter, stack) {
+        bool is_last = filter == &stack.items[stack.count - 1];
+        APPEND(arena, all, BPF_STMT(BPF_ALU | BPF_AND, 0)); /* each starts with nothing loaded */
+        for (size_t i = 0; i < filter->count; i++) {
+            struct sock_filter next = filter->instructions[i];
+            if (!is_last && next.code == (BPF_RET | BPF_K) &&
+                wanted(next.k & SECCOMP_RET_ACTION_FULL))
+                next = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA,
+                                                    (uint32_t)(filter->count - i - 1));
+            APPEND(arena, all, next);
+        }
+    }
+    return (struct bpf_filter){all.items, all.count};
+}
+
+enum tristate bpf_search_stack(struct bpf_stack stack, action_test wanted,
+                               struct partial_call *call)
+{
+    if (stack.count == 1)
+        return bpf_search(stack.items[0], wanted, call);
+    /* One refusal settles it, even if another filter cannot be searched. */
+    FOR_EACH (filter, stack) {
+        struct partial_call copy = *call;
+        if (bpf_search(*filter, wanted, &copy) == NO)
+            return NO;
+    }
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct bpf_filter all = chain(&arena, stack, wanted);
+    return search_for((struct search){all, wanted, .hopeless = arena_alloc(&arena, all.count)},
+                      call);
 }

@@ -1,7 +1,6 @@
 #include "scanner/seccomp/model.h"
 
 #include "base/file.h"
-#include "scanner/seccomp/bpf.h"
 
 #include <errno.h>
 #include <string.h>
@@ -65,27 +64,33 @@ static bool lets_through(uint32_t action)
     return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || action == SECCOMP_RET_TRACE;
 }
 
-static bool asks_an_agent(uint32_t action)
+static bool may_let_through(uint32_t action)
 {
-    return action == SECCOMP_RET_USER_NOTIF;
+    return lets_through(action) || action == SECCOMP_RET_USER_NOTIF;
 }
 
-static void judge_call(struct bpf_filter filter, struct call_verdict *verdict)
+static void judge_call(struct bpf_stack stack, struct call_verdict *verdict)
 {
     const struct dangerous_call *danger = verdict->call;
     struct partial_call call = {
         .value = {verdict->number, seccomp_arch_native(), .args = {danger->flags_set}},
         .fixed = {~0, ~0U, .args = {danger->flags_set | danger->flags_clear}},
     };
-    verdict->allowed = bpf_search(filter, lets_through, &call);
+    verdict->allowed = bpf_search_stack(stack, lets_through, &call);
     if (verdict->allowed == YES) {
         memcpy(verdict->arguments, call.value.args, sizeof verdict->arguments);
     } else if (verdict->allowed == UNKNOWN) {
         verdict->reason = "the profile's conditions are too intricate to search";
-    } else if (bpf_search(filter, asks_an_agent, &call) != NO) {
+    } else if (bpf_search_stack(stack, may_let_through, &call) != NO) {
         verdict->allowed = UNKNOWN;
         verdict->reason = "the profile leaves the decision to a seccomp agent";
     }
+}
+
+void judge_stack(struct bpf_stack stack, struct call_verdicts verdicts)
+{
+    FOR_EACH (verdict, verdicts)
+        judge_call(stack, verdict);
 }
 
 /* The runtimes skip a name that their libseccomp does not know, and the default action applies.
@@ -110,9 +115,8 @@ int judge_profile(struct arena *arena, const struct seccomp_profile *profile,
     if (add_rules(context, profile, verdicts, error) < 0 ||
         export_filter(arena, context, &filter, error) < 0)
         return -1;
-    FOR_EACH (verdict, verdicts) {
-        judge_call(filter, verdict);
+    judge_stack((struct bpf_stack){&filter, 1}, verdicts);
+    FOR_EACH (verdict, verdicts)
         doubt_if_too_new(profile, verdict);
-    }
     return 0;
 }

@@ -4,6 +4,7 @@
 #include "formats/json_values.h"
 #include "scanner/declared.h"
 #include "scanner/seccomp/default_profile.h"
+#include "scanner/seccomp/loaded.h"
 #include "scanner/seccomp/model.h"
 #include "scanner/seccomp/probe.h"
 
@@ -146,14 +147,22 @@ static const char *format_arguments(struct arena *arena, const struct call_verdi
     return text_join(arena, arguments, " ");
 }
 
-static void record(struct scan *scan, const struct call_verdict *verdict, const char *basis)
+static void record(struct scan *scan, const struct call_verdict *verdict, enum tristate declared,
+ const char *basis)
 {
     ADD_ROW(scan->snapshot, "syscalls", text_column("name", verdict->call->name),
             text_column("category", verdict->call->category),
             tristate_column("allowed", verdict->allowed),
             text_column("arguments",
                         verdict->allowed == YES ? format_arguments(scan->arena, verdict) : NULL),
-            text_column("reason", verdict->reason), text_column("basis", basis));
+            text_column("reason", verdict->reason), text_column("basis", basis),
+ tristate_column("declared", declared));
+}
+
+/* From inside the kernel is asked anyway, and where a process has no filter all is known. */
+static bool reads_loaded_filters(const struct scan *scan, struct weakest_member weakest)
+{
+    return scan->loaded_seccomp && !scan->from_inside && !weakest.unfiltered;
 }
 
 static void judge(struct scan *scan, struct weakest_member weakest, struct call_verdicts verdicts)
@@ -163,6 +172,10 @@ static void judge(struct scan *scan, struct weakest_member weakest, struct call_
             verdict->allowed = YES;
             verdict->arguments[0] = verdict->call->flags_set;
         }
+        return;
+    }
+    if (reads_loaded_filters(scan, weakest)) {
+        judge_loaded_filters(scan, verdicts);
         return;
     }
     struct error error;
@@ -179,9 +192,13 @@ struct tracing_calls scan_syscalls(struct scan *scan)
     struct weakest_member weakest = find_weakest_member(scan);
     judge(scan, weakest, verdicts);
 
-    bool observed = scan->main->fd >= 0 && (weakest.unfiltered || scan->from_inside);
-    FOR_EACH (verdict, verdicts)
-        record(scan, verdict, observed ? "observed" : "declared");
+    bool loaded = reads_loaded_filters(scan, weakest);
+    struct call_verdicts declared = loaded ? call_verdicts_new(scan->arena) : verdicts;
+    struct error ignored; /* with no profile, nothing was promised */
+    bool promised = loaded && judge_configured_profile(scan, declared, &ignored) == 0;
+    bool observed = scan->main->fd >= 0 && (weakest.unfiltered || scan->from_inside || loaded);
+    for (size_t i = 0; i < verdicts.count; i++)
+        record(scan, &verdicts.items[i], promised ? declared.items[i].allowed : UNKNOWN, observed ? "observed" : "declared");
     /* Even with every verdict unknown: whether there is a filter at all can still be judged. */
     snapshot_set_source(scan->snapshot, "syscalls", SOURCE_READ, NULL);
 

@@ -181,5 +181,7 @@ struct access access_judge(struct arena *arena, const struct access_kernel *kern
 {
     if (via == VIA_CMDLINE)
         return through_proc(arena, request, (struct access){YES, "any process may"});
+    if (via == VIA_ROOT)
+        return through_proc(arena, request, may_trace(arena, request));
     return (via == VIA_ENVIRON ? read_environ : read_memory)(arena, kernel, request);
 }

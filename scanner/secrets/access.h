@@ -6,7 +6,8 @@
 
 #include "scanner/process.h"
 
-enum via { VIA_ENVIRON, VIA_MEMORY, VIA_CMDLINE };
+/* VIA_ROOT is the link /proc/PID/root, and says nothing of the files behind it. */
+enum via { VIA_ENVIRON, VIA_MEMORY, VIA_CMDLINE, VIA_ROOT };
 
 struct access_kernel {
     bool perfmon_reads;            /* PERFMON or SYS_ADMIN opens environ: Linux 6.15 and later */

@@ -30,6 +30,7 @@ CREATE VIEW known_sources (name, fills) AS VALUES
     ('accounts', 'accounts'),
     ('passwords', 'accounts'), -- only whether they are empty
     ('secret-files', 'secrets exposures'),
+    ('neighbours', 'crossings'), -- not applicable without --all
     ('mcp-configs', 'mcp_servers secrets'),
     ('lifetimes', 'long_lived'),
     ('mcp-entries', 'mcp_traits'),

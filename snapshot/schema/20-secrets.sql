@@ -47,6 +47,23 @@ CREATE TABLE exposures (
     left_behind INTEGER     -- it is in /run/secrets, and still in a variable of that name too
 ) STRICT;
 
+-- For each secret that another container has in sight, the process there with the best chance.
+CREATE TABLE crossings (
+    secret           TEXT NOT NULL,
+    -- In a shared PID namespace: environ, cmdline, memory, or root for /proc/PID/root.
+    -- In a shared volume or bind: mount.
+    via              TEXT NOT NULL,
+    holder           TEXT NOT NULL, -- a process of this container
+    reader           TEXT NOT NULL,
+    reader_container TEXT NOT NULL,
+    readable         INTEGER,
+    reason           TEXT,
+    source           TEXT NOT NULL, -- what the reader would open
+    path             TEXT,          -- of the file in this container
+    line             INTEGER,
+    basis            TEXT NOT NULL
+) STRICT;
+
 -- The servers in the container's MCP client configs.
 CREATE TABLE mcp_servers (
     name       TEXT NOT NULL,

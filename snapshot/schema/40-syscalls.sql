@@ -12,7 +12,8 @@ CREATE TABLE syscalls (
     allowed   INTEGER,
     arguments TEXT,          -- if allowed: six arguments with which it gets through
     reason    TEXT,          -- why `allowed` is NULL
-    basis     TEXT NOT NULL
+    basis     TEXT NOT NULL,
+    declared  INTEGER        -- with --loaded-seccomp: whether the container's profile allows it
 ) STRICT;
 
 -- What is wrong with a seccomp profile that has yet to be loaded.

@@ -290,4 +290,75 @@ test_the_engines_copy_serves_when_the_bundle_is_gone() {
     expect unknown seccomp.permissive "OCI bundle"
 }
 
+# loaded NAME CALL: "ALLOWED DECLARED BASIS REASON" by the loaded filters.
+loaded() {
+    query "$1" "SELECT allowed, declared, basis, reason FROM syscalls WHERE name = '$2'" \
+        --loaded-seccomp | tr '\t' ' '
+}
+
+test_loaded_filters_count_a_filter_that_the_process_added() {
+    local refuse=(/usr/local/bin/refuse-call "$(number_of ptrace)")
+    run own base "${refuse[@]}" sleep 1000
+    wait_for grep -qx sleep "/proc/$(pid_of own)/comm"
+    query own "$VERDICTS" --loaded-seccomp >verdicts
+    expect_equal "$(grep -cP '^[^\t]+\tNULL' verdicts)" 0 "unknown verdicts"
+    # shellcheck disable=SC2317 # it stands for the engine
+    under_both() { docker exec -i own "${refuse[@]}" "$4"; }
+    expect_kernel_agrees under_both own
+    expect_equal "$(loaded own ptrace)" "0 1 observed NULL"
+
+    # The profile is no longer what was loaded.
+    profile bpf && jq '.syscalls |= .[:-1]' profile.json >tight.json
+    jq --slurpfile tight tight.json '.linux.seccomp = $tight[0]' "$(bundle_of own)" >changed.json
+    audit --loaded-seccomp own
+    expect pass runtime.drift
+    cp changed.json "$(bundle_of own)"
+    audit --loaded-seccomp own
+    expect fail runtime.drift "the loaded filters let through io_uring_setup"
+
+    docker exec -d own sleep 999
+    wait_for runs own "sleep 999"
+    expect_equal "$(loaded own ptrace)" "1 0 observed NULL" "a process with one filter less"
+}
+
+test_reading_loaded_filters_loses_no_signal_and_changes_no_state() {
+    run busy base /usr/local/bin/restless
+    wait_for sh -c 'docker logs busy | grep ready'
+    expect_equal "$(loaded busy ptrace)" "1 1 observed NULL" "a thread with one filter less"
+    local pid
+    pid=$(pid_of busy)
+    kill -STOP "$pid"
+    wait_for grep -q 'T (stopped)' "/proc/$pid/status"
+    expect_equal "$(loaded busy bpf)" "0 0 observed NULL"
+    wait_for grep -q 'T (stopped)' "/proc/$pid/status"
+    kill -CONT "$pid"
+    loaded busy bpf
+    touch "/proc/$pid/root/tmp/enough"
+    timeout 60 docker wait busy
+    expect_equal "$(docker logs busy | tail -n 1)" "lost 0 of many"
+}
+
+test_loaded_filters_that_cannot_be_read_are_unknown() {
+    start idle
+    capture setpriv --bounding-set -sys_admin mcpaudit -f json --loaded-seccomp idle
+    expect unknown seccomp.permissive "takes SYS_ADMIN"
+    expect unknown runtime.drift "takes SYS_ADMIN"
+    docker pause idle
+    audit --loaded-seccomp idle
+    expect unknown seccomp.permissive "the container is paused"
+}
+
+test_a_frozen_process_costs_a_deadline_and_runs_on() {
+    slow
+    start frozen
+    local pid
+    pid=$(pid_of frozen)
+    docker pause frozen
+    # The freezer of cgroup version 2 lets a tracer in.
+    [[ $(loaded "pid:$pid" bpf) =~ ^0|did\ not\ stop\ in\ time ]] || fail "no verdict, no reason"
+    docker unpause frozen
+    wait_for grep -q 'S (sleeping)' "/proc/$pid/status"
+    expect_text "/proc/$pid/status" $'TracerPid:\t0'
+}
+
 run_tests "$@"
