@@ -14,6 +14,9 @@ struct options {
     bool loaded_seccomp;
     bool list_rules, help, version;
 
+    bool all, agents;
+    struct strings names, labels;
+
     bool fix, fix_all, dry_run, verify, override;
     const char *runtime, *tag, *policy; /* NULL unless given */
 };

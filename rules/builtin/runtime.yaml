@@ -85,7 +85,7 @@
        WHERE NOT limited AND kind = 'limit' AND name = resource AND settings.value <> '0'
        AND resource <> 'cpu')
   fail_if: iif(truth IS NULL, NULL, 1)
-  needs: [running, settings, processes, mounts, limits]
+  needs: [running, settings, processes, mounts, limits, filter-drift]
   subject: "{promise}"
   message: "The config asks for {promise}, but {truth}"
   unknown: >-

@@ -40,6 +40,7 @@ CREATE VIEW known_sources (name, fills) AS VALUES
     ('proxies', 'proxies'),
     ('syscalls', 'syscalls'),
     ('filter', 'syscalls processes capabilities'), -- as far as they bear on seccomp
+    ('filter-drift', 'syscalls'), -- only `declared`, which is NULL without --loaded-seccomp
     ('seccomp-profile', 'profile_faults'),
     ('mounts', 'mounts'),
     ('sockets', 'runtime_sockets'),
@@ -67,5 +68,11 @@ CREATE TABLE target (
     incomplete     TEXT,          -- why the processes could not be read in full; NULL if they were
     basis          TEXT NOT NULL,
     path           TEXT,          -- the config file that declares it; all paths are then the user's
-    line           INTEGER
+    line           INTEGER,
+    node           TEXT,          -- the machine that it runs on
+    engine         TEXT,          -- docker, podman, containerd or cri-o
+    pod            TEXT,
+    pod_namespace  TEXT,
+    container_name TEXT,          -- within its pod
+    workload       TEXT           -- what its replicas share: a Deployment's name, PROJECT/SERVICE
 ) STRICT;
