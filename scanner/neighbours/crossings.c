@@ -101,12 +101,15 @@ static struct access through_process(const struct inquiry *inquiry, const struct
     const struct process *reader = &attempt->reader;
     struct access_kernel kernel = inquiry->kernel;
     kernel.tracing_allowed = reader->seccomp_mode == 0 ? YES : UNKNOWN;
-    struct access_request request = {
-        .reader = identity, .holder = way->process, .in_proc = YES, .by_pid = YES, .landlocked = NO};
+    struct access_request request = {.reader = identity,
+                                     .holder = way->process,
+                                     .in_proc = YES,
+                                     .by_pid = YES,
+                                     .landlocked = NO};
     struct access access = access_judge(scan->arena, &kernel, &request, way->via);
     if (access.readable != NO && way->file) {
-        enum tristate open = view_can_read(scan, inquiry->findings->mounts, way->process, identity,
-                                           way->file->path);
+        enum tristate open =
+            view_can_read(scan, inquiry->findings->mounts, way->process, identity, way->file->path);
         if (open != YES)
             access = (struct access){open, open == NO ? "the file is closed to it"
                                                       : "the holder's root could not be examined"};
@@ -131,13 +134,13 @@ static struct access try_as(const struct inquiry *inquiry, const struct way *way
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const struct mount_entry *mount = attempt->window.mount;
-    const char *key = arena_printf(
-        &arena, "%s %s",
-        identity == &attempt->visitor->process.identity ? attempt->visitor->kind
-                                                        : describe_rights(&arena, identity),
-        !mount                         ? ""
-        : is_idmapped(attempt->window) ? "idmapped"
-                                       : mount->root);
+    const char *key = arena_printf(&arena, "%s %s",
+                                   identity == &attempt->visitor->process.identity
+                                       ? attempt->visitor->kind
+                                       : describe_rights(&arena, identity),
+                                   !mount                         ? ""
+                                   : is_idmapped(attempt->window) ? "idmapped"
+                                                                  : mount->root);
     if (json_object_get(refusals, key))
         return (struct access){NO, "one with the same rights cannot"};
     if (!has_reader(attempt))
@@ -171,11 +174,10 @@ static struct access try_everything(const struct inquiry *inquiry, const struct 
     then.readable = both(then.readable, promotion->possible);
     if (either(access.readable, then.readable) == access.readable)
         return access;
-    return (struct access){then.readable,
-                           arena_printf(inquiry->scan->arena,
-                                        "it %s gain privileges through %s, and then %s",
-                                        promotion->possible == YES ? "can" : "may",
-                                        promotion->means, then.reason)};
+    return (struct access){
+        then.readable,
+        arena_printf(inquiry->scan->arena, "it %s gain privileges through %s, and then %s",
+                     promotion->possible == YES ? "can" : "may", promotion->means, then.reason)};
 }
 
 static bool is_own(const struct scan *scan, const struct neighbour *neighbour)

@@ -59,8 +59,9 @@ static void collect(struct arena *arena, const struct neighbourhood *all, const 
 static struct strings keys_of_file(struct arena *arena, const char *device, const char *path)
 {
     struct strings keys = {0};
-    for (; text_starts_with(path, "/"); path = path[1] ? path_dirname(arena, path) : NULL)
+    for (; path[0] == '/' && path[1]; path = path_dirname(arena, path))
         APPEND(arena, keys, file_key(arena, device, path));
+    APPEND(arena, keys, file_key(arena, device, path));
     return keys;
 }
 
@@ -202,7 +203,7 @@ static json_t *find_sharers(struct survey *survey)
     json_t *sharers = must_have(json_object());
     const char *key = NULL;
     json_t *positions = NULL;
-    json_object_foreach(all->index, key, positions)
+    json_object_foreach (all->index, key, positions)
         for (size_t i = 0; i < json_array_size(positions); i++) {
             struct window window = window_at(all, positions, i);
             window.neighbour->shares = window.neighbour->shares || is_shared(survey, key, window);
@@ -262,8 +263,8 @@ static void add_visitor(struct survey *survey, struct neighbour *neighbour, int 
     struct arena *arena = survey->arena;
     struct process process;
     struct error error;
-    bool failed = process_open(arena, pid, &process, &error) < 0 ||
-                  process_read(arena, &process, &error) < 0;
+    bool failed =
+        process_open(arena, pid, &process, &error) < 0 || process_read(arena, &process, &error) < 0;
     bool entering = !failed && is_runtime_entering(neighbour, &process);
     process_close(&process);
     if (failed && error.code != ESRCH)

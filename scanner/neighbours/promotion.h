@@ -1,4 +1,5 @@
-/* What a process of another container could become, by that container's sudo and setuid programs. */
+/* What a process of another container could become, by that container's sudo and setuid programs.
+ */
 #pragma once
 
 #include "scanner/neighbours/neighbourhood.h"

@@ -20,7 +20,8 @@ struct bpf_stack {
     size_t count;
 };
 
-/* More instructions than a stack has: the kernel allows 32768, and counts 4 more for each filter. */
+/* More instructions than a stack has: the kernel allows 32768, and counts 4 more for each filter.
+ */
 enum { BPF_MAX_STACKED = 32768 + 2 * BPF_MAXINSNS };
 
 struct partial_call {

@@ -126,7 +126,8 @@ static struct threads list_threads(struct reading *reading)
         uint64_t id = 0;
         if (!process->member || process->seccomp_mode == SECCOMP_MODE_STRICT)
             continue;
-        if (file_list(&arena, process->fd, "task", MAX_THREADS - threads.count, &names, &error) < 0 &&
+        if (file_list(&arena, process->fd, "task", MAX_THREADS - threads.count, &names, &error) <
+                0 &&
             !process_has_exited(process))
             miss(reading, process, error.message);
         FOR_EACH (name, names)
@@ -189,7 +190,8 @@ static void read_threads(struct reading *reading)
         if (child_receive(&tracer, &arena, left < STOP_MS ? (int)left : STOP_MS, MIB, &bytes,
                           &error) < 0)
             miss(reading, thread->process,
-                 error.code == ETIMEDOUT ? "it did not stop in time; is it paused?" : error.message);
+                 error.code == ETIMEDOUT ? "it did not stop in time; is it paused?"
+                                         : error.message);
         else if (bytes.size > 0)
             judge_if_new(reading, thread->process, bytes);
         if (tracer.pid == 0)

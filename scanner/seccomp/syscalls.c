@@ -148,7 +148,7 @@ static const char *format_arguments(struct arena *arena, const struct call_verdi
 }
 
 static void record(struct scan *scan, const struct call_verdict *verdict, enum tristate declared,
- const char *basis)
+                   const char *basis)
 {
     ADD_ROW(scan->snapshot, "syscalls", text_column("name", verdict->call->name),
             text_column("category", verdict->call->category),
@@ -156,7 +156,7 @@ static void record(struct scan *scan, const struct call_verdict *verdict, enum t
             text_column("arguments",
                         verdict->allowed == YES ? format_arguments(scan->arena, verdict) : NULL),
             text_column("reason", verdict->reason), text_column("basis", basis),
- tristate_column("declared", declared));
+            tristate_column("declared", declared));
 }
 
 /* From inside the kernel is asked anyway, and where a process has no filter all is known. */
@@ -198,7 +198,8 @@ struct tracing_calls scan_syscalls(struct scan *scan)
     bool promised = loaded && judge_configured_profile(scan, declared, &ignored) == 0;
     bool observed = scan->main->fd >= 0 && (weakest.unfiltered || scan->from_inside || loaded);
     for (size_t i = 0; i < verdicts.count; i++)
-        record(scan, &verdicts.items[i], promised ? declared.items[i].allowed : UNKNOWN, observed ? "observed" : "declared");
+        record(scan, &verdicts.items[i], promised ? declared.items[i].allowed : UNKNOWN,
+               observed ? "observed" : "declared");
     /* Even with every verdict unknown: whether there is a filter at all can still be judged. */
     snapshot_set_source(scan->snapshot, "syscalls", SOURCE_READ, NULL);
 
