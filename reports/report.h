@@ -66,6 +66,7 @@ const char *audit_fact(struct arena *arena, const struct audit *audit, const cha
 
 typedef int report_writer(const struct report *report, struct buffer *output, struct error *error);
 report_writer write_text, write_json, write_sarif, write_markdown, write_junit, write_snapshot;
+report_writer write_html;
 
 struct report_format {
     const char *name;
