@@ -8,7 +8,6 @@ exports.launch = () => chromium.launch({ executablePath: "/usr/bin/chromium-head
 exports.open = async (browser, file, options = {}) => {
   const page = await browser.newPage({ viewport: { width: 1200, height: 900 }, ...options });
   const url = pathToFileURL(file).href;
-  page.setDefaultTimeout(120_000);
   page.troubles = [];
   page.on("console", (message) => page.troubles.push(message.text()));
   page.on("pageerror", (error) => page.troubles.push(error.message));
