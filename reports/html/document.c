@@ -91,12 +91,10 @@ static int compare_targets(const void *a, const void *b)
 
 static void list_targets(struct page *page)
 {
-    FOR_EACH (audit, page->report->audits) {
-        struct origin origin = origin_of(page->arena, audit->snapshot);
+    FOR_EACH (audit, page->report->audits)
         APPEND(page->arena, page->targets,
-               {audit, origin, target_label(page->arena, &origin),
+               {audit, target_label(page->arena, &audit->origin),
                 audit_verdict(page->report, audit), results_score(audit->results)});
-    }
     if (page->targets.count > 1)
         qsort(page->targets.items, page->targets.count, sizeof *page->targets.items,
               compare_targets);

@@ -58,7 +58,7 @@ static void append_result(const struct row *row, const struct result *result, co
     MARKUP(row->markup, "<li><bdi>$</bdi>", text);
     if (result->change == CHANGE_NEW && row->group->results.count > 1)
         MARKUP(row->markup, " <span class='tag new'>new</span>");
-    const char *place = result_place_text(arena, &row->target->origin, result);
+    const char *place = result_place_text(arena, &row->target->audit->origin, result);
     if (place)
         MARKUP(row->markup, " <code>$</code>", place);
     MARKUP(row->markup, " <span class='quiet'><a href='#rule-$'><code>$</code></a>",
@@ -95,10 +95,12 @@ static void append_row(const struct row *row)
     append_standing(row);
     MARKUP(row->markup, "</td><td>" TARGET_NAMES "</td><td>");
     append_evidence(row);
-    if (worst->status == STATUS_FAIL)
-        MARKUP(row->markup, "</td><td class='fix'>$", row->group->fix);
-    else
+    if (worst->status == STATUS_FAIL) {
+        MARKUP(row->markup, "</td><td class='fix'>");
+        append_fix_text(row->markup, row->group->fix);
+    } else {
         MARKUP(row->markup, "</td><td>");
+    }
     if (worst->waiver)
         MARKUP(row->markup, "<b>Waived:</b> $ <code>$</code>",
                waiver_terms(row->page->arena, worst->waiver),

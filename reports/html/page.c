@@ -75,6 +75,21 @@ void append_severity(struct buffer *output, enum severity severity)
            severity_name(severity));
 }
 
+void append_fix_text(struct buffer *output, const char *fix)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    for (;;) {
+        const char *start = strchr(fix, '`');
+        const char *end = start ? strchr(start + 1, '`') : NULL;
+        if (!end)
+            break;
+        MARKUP(output, "$<code>$</code>", arena_printf(&arena, "%.*s", (int)(start - fix), fix),
+               arena_printf(&arena, "%.*s", (int)(end + 1 - start), start));
+        fix = end + 1;
+    }
+    MARKUP(output, "$", fix);
+}
+
 void open_section(struct page *page, const char *id, const char *title, size_t count)
 {
     MARKUP(page->output, "<section id='$'><h2>$ <span class='quiet'>$</span></h2>\n", id, title,

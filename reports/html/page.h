@@ -7,7 +7,6 @@
 
 struct page_target {
     const struct audit *audit;
-    struct origin origin;
     const char *label;
     enum verdict verdict;
     double score;
@@ -47,6 +46,9 @@ void append_pieces(struct page *page, struct pieces *pieces, size_t limit);
 
 const char *count_text(struct page *page, size_t count);
 void append_severity(struct buffer *output, enum severity severity);
+
+/* What stands between backticks is set as code. They stay, since they may be part of a name. */
+void append_fix_text(struct buffer *output, const char *fix);
 
 
 void open_section(struct page *page, const char *id, const char *title, size_t count);

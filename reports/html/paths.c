@@ -29,7 +29,9 @@ static void append_path(struct buffer *markup, const struct exposure_path *path)
     MARKUP(markup, "</div><div>" TARGET_NAMES "</div><div><h3>$</h3><ol>", path->title);
     FOR_EACH (step, path->steps)
         append_step(markup, step);
-    MARKUP(markup, "</ol></div><p class='fix'><b>Cheapest fix</b> $</p></article>", path->fix);
+    MARKUP(markup, "</ol></div><p class='fix'><b>Cheapest fix</b> ");
+    append_fix_text(markup, path->fix);
+    MARKUP(markup, "</p></article>");
 }
 
 void append_paths_section(struct page *page)

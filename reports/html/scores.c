@@ -27,7 +27,7 @@ static void append_target(struct page *page, const struct page_target *target)
     const char *image = audit_fact(page->arena, target->audit, "image");
     const char *score = arena_printf(page->arena, "%.3g", target->score);
     MARKUP(page->output, "<tr><th scope='row'><bdi>$</bdi> <span class='quiet'>$</span>",
-           target->label, image ? image : target->origin.kind);
+           target->label, image ? image : target->audit->origin.kind);
     append_replicas(page, target->audit);
     MARKUP(page->output, "</th>");
     MARKUP(page->output, "<td><b class='$'>$</b></td>",

@@ -78,7 +78,7 @@ test("each line of a diagram joins the two boxes that it names", async () => {
 
 test("the changes tell what was fixed from what is only gone", async () => {
   const rows = (await textsOf(".changes tbody tr")).join("\n");
-  assert.match(rows, /^New.*quiet.*fs\.|^New.*quiet/m);
+  assert.match(rows, /^New.*<\/script>.*secrets.environ-exposed$/m);
   assert.match(rows, /^Fixed.*mended/m);
   assert.match(rows, /^Target absent.*retired/m);
   assert.doesNotMatch(rows, /^Fixed.*retired/m);
