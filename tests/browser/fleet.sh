@@ -14,13 +14,13 @@ start_host() {
     start_docker --dns 198.51.100.53
     make_rootfs base
     cp "$ROOT"/ci/sample/{agent,*-mcp} base/usr/local/bin/
-    cp "$ROOT/ci/sample/.mcp.json" base/home/agent/
     import_image base base
 }
 
 # start_agent NAME [DOCKER_RUN_OPTION...]: it runs two MCP servers, and has two tokens.
 start_agent() {
     run "$@" --network bridge --user agent -w /home/agent \
+        -v "$ROOT/ci/sample/.mcp.json:/home/agent/.mcp.json:ro" \
         -e "ANTHROPIC_API_KEY=$(token anthropic)" -e "GITHUB_TOKEN=$(token github)" base agent
     for tool in forecast remember; do
         wait_for grep -q "$tool" "/proc/$(pid_of "$1")/root/tmp/tools.json"
