@@ -9,7 +9,8 @@
 static const struct report_format formats[] = {
     {"text", "*.txt", .write = write_text},
     {"sarif", "*.sarif *.sarif.json", .write = write_sarif},
-    {"snapshot", "*.snapshot *.snapshot.json snapshot.json", .write = write_snapshot, .reads_snapshots = true},
+    {"snapshot", "*.snapshot *.snapshot.json snapshot.json", .write = write_snapshot,
+     .reads_snapshots = true},
     {"json", "*.json", .write = write_json},
     {"markdown", "*.md", .write = write_markdown},
     {"html", "*.html *.htm", .write = write_html},
@@ -21,7 +22,8 @@ const struct report_format *report_format_named(const char *name, struct error *
     FOR_EACH_IN_TABLE (format, formats)
         if (strcasecmp(format->name, name) == 0)
             return format;
-    error_set(error, "unknown format '%.64s'; use text, json, html, sarif, markdown, junit or snapshot",
+    error_set(error,
+              "unknown format '%.64s'; use text, json, html, sarif, markdown, junit or snapshot",
               name);
     return NULL;
 }
@@ -35,7 +37,8 @@ const struct report_format *report_format_for_file(const char *path, struct erro
     FOR_EACH_IN_TABLE (format, formats)
         if (text_matches(name, format->file_patterns))
             return format;
-    error_set(error, "%s: the name must end in .txt, .json, .html, .sarif, .md, .xml or .snapshot", path);
+    error_set(error, "%s: the name must end in .txt, .json, .html, .sarif, .md, .xml or .snapshot",
+              path);
     return NULL;
 }
 

@@ -170,7 +170,7 @@ void append_access_section(struct page *page)
     MARKUP(page->output, "<p class='quiet'>$</p>",
            diagrams.count == 0
                ? "There is nothing to draw: no secret or way to a network was seen. Only "
-"running containers have a diagram."
+                 "running containers have a diagram."
                : "A solid line is confirmed; a dashed one could not be ruled out. A box with no "
                  "line has no way to it that was seen.");
     if (diagrams.count > MAX_DIAGRAMS)

@@ -37,10 +37,9 @@ static void append_allowance(struct page *page, const char *directive, const cha
 
 static void append_head(struct page *page)
 {
-    MARKUP(page->output,
-           "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
-           "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
-           "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'");
+    MARKUP(page->output, "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
+                         "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
+                         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'");
     append_allowance(page, "style-src", html_style->text);
     append_allowance(page, "script-src", html_script->text);
     MARKUP(page->output,

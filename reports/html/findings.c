@@ -102,10 +102,10 @@ static void append_row(const struct row *row)
         MARKUP(row->markup, "</td><td>");
     }
     if (worst->waiver)
-        MARKUP(row->markup, "<b>Waived:</b> $ <code>$</code>",
-               waiver_terms(row->page->arena, worst->waiver),
-               place_text(row->page->arena,
-                          (struct place){worst->waiver->file, worst->waiver->line}));
+        MARKUP(
+            row->markup, "<b>Waived:</b> $ <code>$</code>",
+            waiver_terms(row->page->arena, worst->waiver),
+            place_text(row->page->arena, (struct place){worst->waiver->file, worst->waiver->line}));
     MARKUP(row->markup, "</td></tr>");
 }
 

@@ -4,7 +4,8 @@
 #include "base/buffer.h"
 
 /* MARKUP(output, "<td title='$'>$</td>", title, text): each $ stands for the next text, which is
- * escaped for an element or a quoted attribute. NULL counts as empty. The form must be a literal. */
+ * escaped for an element or a quoted attribute. NULL counts as empty. The form must be a literal.
+ */
 #define MARKUP(output, ...)                                                                        \
     append_markup(output, (const char *const[]){"" __VA_ARGS__},                                   \
                   COUNT_OF(((const char *const[]){__VA_ARGS__})))

@@ -49,8 +49,9 @@ void append_fix_section(struct page *page)
     struct arena *arena = page->arena;
     struct notes notes = {page, "fix", "What --fix did", "Target|Change", false};
     FOR_EACH (repair, account->repairs)
-        add_note(&notes, repair_place(arena, repair),
-                 arena_printf(arena, "%s: %s", repair_standing(repair), repair_text(arena, repair)));
+        add_note(
+            &notes, repair_place(arena, repair),
+            arena_printf(arena, "%s: %s", repair_standing(repair), repair_text(arena, repair)));
     FOR_EACH (note, account->notes)
         add_note(&notes, "Note", *note);
     FOR_EACH (command, account->undo)

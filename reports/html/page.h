@@ -50,7 +50,6 @@ void append_severity(struct buffer *output, enum severity severity);
 /* What stands between backticks is set as code. They stay, since they may be part of a name. */
 void append_fix_text(struct buffer *output, const char *fix);
 
-
 void open_section(struct page *page, const char *id, const char *title, size_t count);
 
 /* On a screen a long box scrolls, so that the next section stays in reach. */
