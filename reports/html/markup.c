@@ -20,15 +20,14 @@ static void append_escaped(struct buffer *output, const char *text)
     }
 }
 
-void append_markup(struct buffer *output, const char *const *parts, size_t count)
+void append_markup(struct buffer *output, const char *form, const char *const *texts, size_t count)
 {
-    const char *form = parts[0];
-    for (size_t next = 1; next < count; next++) {
+    for (size_t next = 0; next < count; next++) {
         size_t literal = strcspn(form, "$");
         buffer_append(output, form, literal);
         form += literal + (form[literal] == '$');
-        if (parts[next])
-            append_escaped(output, parts[next]);
+        if (texts[next])
+            append_escaped(output, texts[next]);
     }
     buffer_append_text(output, form);
 }

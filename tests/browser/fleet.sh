@@ -3,6 +3,7 @@
 # shellcheck source=tests/containers/reporting.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../containers/reporting.sh"
 
+# shellcheck disable=SC2034
 HARDENED=(--user 1000 --cap-drop ALL --security-opt no-new-privileges --read-only)
 
 # An engine whose uplink leads nowhere, with the sample agent in its image "base".
