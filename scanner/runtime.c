@@ -31,8 +31,7 @@ enum runtime runtime_of_process(const struct process *process)
     bool kata = text_matches(program, "*/kata/* */kata-containers/* */containerd-shim-kata*");
     struct stat running;
     if ((gvisor || kata) && fstatat(process->fd, "exe", &running, 0) == 0 &&
-        (is_file_at(&running, machine_path(&arena, program)) ||
-         is_file_at(&running, path_join(&arena, "/proc/1/root", program))))
+        is_file_at(&running, machine_path(&arena, program)))
         return gvisor ? RUNTIME_GVISOR : RUNTIME_KATA;
 
     /* Without the right to look: gVisor's sandbox re-executes itself under this name. */

@@ -16,6 +16,7 @@ struct target_options {
     struct strings ignored; /* as in a .gitignore of the working directory */
     bool all; /* the target stands for every container that `filter` selects */
     struct host_filter filter;
+    bool loaded_seccomp;    /* read the filters that are really loaded */
 };
 
 struct target {

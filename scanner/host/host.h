@@ -1,7 +1,6 @@
 /* What one look at the whole machine found. It is made once, and each container's scan reads it. */
 #pragma once
 
-#include "engine/endpoint.h"
 #include "scanner/host/census.h"
 #include "scanner/host/filter.h"
 #include "scanner/host/placement.h"

@@ -1,6 +1,7 @@
 /* Joins what the engines, the runtimes and /proc say into one list of containers. */
 #include "scanner/host/host.h"
 
+#include "engine/endpoint.h"
 #include "scanner/host/listing.h"
 
 #include <errno.h>

@@ -30,6 +30,7 @@ CREATE VIEW known_sources (name, fills) AS VALUES
     ('accounts', 'accounts'),
     ('passwords', 'accounts'), -- only whether they are empty
     ('secret-files', 'secrets exposures'),
+    ('neighbours', 'crossings'), -- not applicable without --all
     ('mcp-configs', 'mcp_servers secrets'),
     ('lifetimes', 'long_lived'),
     ('mcp-entries', 'mcp_traits'),
@@ -39,6 +40,7 @@ CREATE VIEW known_sources (name, fills) AS VALUES
     ('proxies', 'proxies'),
     ('syscalls', 'syscalls'),
     ('filter', 'syscalls processes capabilities'), -- as far as they bear on seccomp
+    ('filter-drift', 'syscalls'), -- only `declared`, which is NULL without --loaded-seccomp
     ('seccomp-profile', 'profile_faults'),
     ('mounts', 'mounts'),
     ('sockets', 'runtime_sockets'),
