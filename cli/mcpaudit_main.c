@@ -129,12 +129,15 @@ static int open_targets(struct run *run, struct error *error)
 {
     if (settings_load(&run->arena, &run->options, &run->settings, error) < 0)
         return -1;
-    struct target_options options = {run->options.no_local_config, run->options.strict,
-                                     run->options.start, run->options.platform,
-                                     run->settings.ignored, .all = run->options.all,
+    struct target_options options = {
+        .no_local_config = run->options.no_local_config,
+        .strict = run->options.strict,
+        .start = run->options.start,
+        .platform = run->options.platform,
+        .ignored = run->settings.ignored,
+        .loaded_seccomp = run->options.loaded_seccomp,
+        .all = run->options.all,
         .filter = {run->options.names, run->options.labels, run->options.agents}};
-                                     run->options.start,           run->options.platform,
-                                     run->settings.ignored,        run->options.loaded_seccomp};
     FOR_EACH (name, run->options.targets)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be

@@ -73,6 +73,7 @@ void target_prepare_scan(const struct target *target, struct scan *scan)
 {
     scan->running = true;
     scan->egress = target->egress;
+    scan->loaded_seccomp = target->options.loaded_seccomp;
 }
 
 /* `alias`, unless NULL, stands for the container's name in reports. */
@@ -86,9 +87,6 @@ static int scan_running(const struct target *target, const char *alias, int sock
     CLEANUP(scan_close) struct scan scan;
     scan_open(&scan, &arena, NULL);
     target_prepare_scan(target, &scan);
-    scan.running = true;
-    scan.egress = target->egress;
-    scan.loaded_seccomp = target->options.loaded_seccomp;
     if (parser_jail_start(&scan.jail, error) < 0 ||
         locate(&scan, target->name, &inspection, error) < 0)
         return -1;
