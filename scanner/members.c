@@ -163,7 +163,7 @@ static int collect(const struct search *search, struct error *error)
     struct scan *scan = search->scan;
     struct pids pids;
     if (scan->host)
-        pids = census_around(scan->arena, &scan->host->census, search->anchor);
+        pids = roster_around(scan->arena, &scan->host->roster, search->anchor);
     else if (process_list(scan->arena, &pids, error) < 0)
         return -1;
     qsort(pids.items, pids.count, sizeof *pids.items, compare_pids);

@@ -72,7 +72,7 @@ static int start(struct fleet *fleet, const struct host_container *container, st
     while (slot->container)
         slot++;
     struct job job = {fleet->target, &fleet->host, container, fleet->empty, &slot->describer};
-    if (census_update(&fleet->arena, &fleet->host.census, error) < 0 ||
+    if (roster_update(&fleet->arena, &fleet->host.roster, error) < 0 ||
         (container->endpoint && slot->describer.pid == 0 &&
          child_start(&slot->describer, describe_containers, &job, error) < 0) ||
         child_start(&slot->worker, work_on_container, &job, error) < 0)

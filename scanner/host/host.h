@@ -1,7 +1,7 @@
 /* What one look at the whole machine found. It is made once, and each container's scan reads it. */
 #pragma once
 
-#include "scanner/host/census.h"
+#include "scanner/host/roster.h"
 #include "scanner/host/filter.h"
 #include "scanner/host/placement.h"
 
@@ -26,7 +26,7 @@ struct host_containers {
 };
 
 struct host {
-    struct census census;
+    struct roster roster;
     struct host_containers containers; /* by name; all, whatever the filter selects */
     struct strings problems;           /* why some may be missing */
     bool has_engine;

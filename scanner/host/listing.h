@@ -7,7 +7,7 @@
 struct listing {
     struct arena *arena;
     const struct host_filter *filter;
-    const struct census *census;
+    const struct roster *roster;
     const struct endpoint *endpoint; /* for list_engine() */
 
     struct host_containers containers;

@@ -181,10 +181,10 @@ static const char *option_value(struct strings arguments, const char *spellings)
 }
 
 /* With the host's PID namespace, a container's orphans become conmon's children too. */
-static bool open_eldest_child(struct arena *arena, const struct census *census,
+static bool open_eldest_child(struct arena *arena, const struct roster *roster,
  const struct process *parent,                              struct process *eldest)
 {
-    FOR_EACH (entry, census->entries) {
+    FOR_EACH (entry, roster->entries) {
         CLEANUP(process_close) struct process child = {.fd = -1};
         struct error ignored;
         if (entry->parent != parent->pid || process_open(arena, entry->pid, &child, &ignored) < 0 ||
@@ -210,7 +210,7 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
     struct host_container container = {.id = option_value(arguments, "-c --cid"),
                                        .bundle = option_value(arguments, "-b --bundle")};
     if (!container.id || !container.bundle || option_value(arguments, "--exec-process-spec") ||
-        !open_eldest_child(&arena, listing->census, conmon, &first))
+        !open_eldest_child(&arena, listing->roster, conmon, &first))
         return;
     AUTO_CLOSE int root_fd = openat(conmon->fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     json_auto_t *bundle = state_read(root_at(root_fd), container.bundle, "config.json");
@@ -233,9 +233,9 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
 static void follow_supervisors(struct search *search, int init_fd)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const struct census *census = search->listing->census;
+    const struct roster *roster = search->listing->roster;
     const char *around_all = cgroup_container_id(&arena, init_fd);
-    FOR_EACH (entry, census->entries) {
+    FOR_EACH (entry, roster->entries) {
         CLEANUP(process_close) struct process supervisor = {.fd = -1};
         struct error ignored;
         if (!text_matches(entry->name, SUPERVISORS) ||
@@ -265,7 +265,7 @@ void list_runtimes(struct listing *listing)
     if (init_fd < 0)
         APPEND(listing->arena, listing->problems, "/proc hides other users' processes; run as root");
     if (search.out_of_sight > 0 && listing->containers.count == 0 &&
-        !census_has(listing->census, "containerd*"))
+        !roster_has(listing->roster, "containerd*"))
         APPEND(listing->arena, listing->problems,
                "containerd has tasks whose processes are out of sight; run mcpaudit in the host's "
                "PID namespace (in a pod: hostPID)");

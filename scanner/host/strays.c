@@ -13,7 +13,7 @@ enum { MAX_ANCESTORS = 4096 };
 
 struct search {
     struct arena *arena;
-    const struct census *census;
+    const struct roster *roster;
     json_t *known; /* its keys are the ids, pids and mount namespaces of the containers so far */
     const char *around_all; /* the id of a container that the whole host is in, or NULL */
     int init_fd;
@@ -27,7 +27,7 @@ static const char *key_of(struct arena *arena, const char *kind, uint64_t number
 static void remember(const struct search *search, const char *id, int pid)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const struct census_entry *entry = census_find(search->census, pid);
+    const struct roster_entry *entry = roster_find(search->roster, pid);
     if (id)
         json_object_set_new(search->known, id, json_true());
     json_object_set_new(search->known, key_of(&arena, "pid", (uint64_t)pid), json_true());
@@ -36,14 +36,14 @@ static void remember(const struct search *search, const char *id, int pid)
                             json_true());
 }
 
-static bool is_accounted_for(const struct search *search, const struct census_entry *entry)
+static bool is_accounted_for(const struct search *search, const struct roster_entry *entry)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     for (int i = 0; entry && i < MAX_ANCESTORS; i++) {
         if (json_object_get(search->known, key_of(&arena, "pid", (uint64_t)entry->pid)) ||
             json_object_get(search->known, key_of(&arena, "mnt", entry->namespaces[NS_MOUNT])))
             return true;
-        entry = census_find(search->census, entry->parent);
+        entry = roster_find(search->roster, entry->parent);
     }
     return false;
 }
@@ -51,15 +51,15 @@ static bool is_accounted_for(const struct search *search, const struct census_en
 /* Many a service has mounts of its own, so that is not enough. */
 static bool is_container(const struct search *search, const struct process *process, const char *id)
 {
-    const struct census_entry *parent = census_find(search->census, process->parent);
+    const struct roster_entry *parent = roster_find(search->roster, process->parent);
     return (id || process->nested_pids.count > 1 ||
             (parent && text_matches(parent->name, SUPERVISORS))) &&
            !same_mounts(process->fd, search->init_fd) && !runtime_is_starting(process);
 }
 
-static bool may_be_stray(const struct search *search, const struct census_entry *entry)
+static bool may_be_stray(const struct search *search, const struct roster_entry *entry)
 {
-    const struct census_entry *parent = census_find(search->census, entry->parent);
+    const struct roster_entry *parent = roster_find(search->roster, entry->parent);
     uint64_t mounts = entry->namespaces[NS_MOUNT];
     bool as_its_parent = parent && mounts != 0 && parent->namespaces[NS_MOUNT] == mounts &&
                          parent->family == entry->family;
@@ -89,12 +89,12 @@ void add_strays(struct arena *arena, const struct host_filter *filter, struct ho
 {
     AUTO_CLOSE int init_fd = open("/proc/1", O_PATH | O_DIRECTORY | O_CLOEXEC);
     json_auto_t *accounted = must_have(json_object());
-    struct search search = {arena, &host->census, accounted, cgroup_container_id(arena, init_fd), init_fd};
+    struct search search = {arena, &host->roster, accounted, cgroup_container_id(arena, init_fd), init_fd};
     if (init_fd < 0)
         return; /* list_runtimes() has said so */
     FOR_EACH (container, host->containers)
         remember(&search, container->id, container->pid);
-    FOR_EACH (entry, host->census.entries)
+    FOR_EACH (entry, host->roster.entries)
         if (may_be_stray(&search, entry))
             consider(&search, entry->pid, filter, host);
 }

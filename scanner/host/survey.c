@@ -53,8 +53,8 @@ static int read_runtimes(struct arena *arena, const struct host_filter *filter, 
                          struct error *error)
 {
     CLEANUP(child_stop) struct child child = {0};
-    struct listing listing = {arena, filter, .census = &host->census};
-    if (census_take(arena, &host->census, error) < 0 ||
+    struct listing listing = {arena, filter, .roster = &host->roster};
+    if (roster_take(arena, &host->roster, error) < 0 ||
         child_start(&child, list_in_child, &listing, error) < 0)
         return -1;
     listing_receive(&child, "cannot read the runtimes' state", &listing);

@@ -75,7 +75,7 @@ static bool has_ended(const struct job *job)
     if (job->container->pid > 0)
         return host_open_first(&arena, job->container, &first, &error) < 0 && error.code == ESRCH;
     bool is_local = job->container->endpoint->socket && geteuid() == 0 &&
-                    census_has(&job->host->census, "dockerd podman");
+                    roster_has(&job->host->roster, "dockerd podman");
     for (int64_t deadline = monotonic_ms() + (is_local ? ENGINE_LAG_MS : 0);;) {
         json_auto_t *inspect =
             ask_for_description(job, &error) == 0 ? await_description(job, &error) : NULL;
