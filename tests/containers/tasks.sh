@@ -39,7 +39,7 @@ isolate() {
         mount --bind "$0" "$0" && cd "$0" && mount -t proc proc proc && pivot_root . tmp &&
             umount -l /tmp && cd / && exec sh -c "echo $pid; exec \"\$@\" >&-" - "$@"' \
         "$WORK/rootfs" "$@" >"$ready" 2>&- &
-    first=$(<"$ready")
+    read -r first <"$ready"
     [ -n "$first" ] || fail "cannot isolate $*"
 }
 
