@@ -24,6 +24,8 @@ struct exposure_path {
 struct exposure_paths {
     struct exposure_path *items; /* the worst first */
     size_t count;
+    size_t left_out;   /* past the limit */
+    const char *doubt; /* why some may be missing, or NULL */
 };
 
 /* `from` is a reader, and `to` a secret or a network. */

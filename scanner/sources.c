@@ -116,8 +116,8 @@ int scan_run(struct scan *scan, struct error *error)
     record_escalations(scan, escalations);
     record_accounts(scan, &accounts);
     struct tracing_calls tracing = scan_syscalls_unless_gvisor(scan);
-    record_secrets(scan, secrets, escalations, tracing.allowed);
     record_surroundings(scan, mounts, escalations);
+    record_secrets(scan, secrets, escalations, tracing.allowed); /* needs the engines' sockets */
     scan_egress(scan);
     record_settings(scan);
     record_target(scan, module.name);

@@ -87,8 +87,7 @@ static struct holders choose_holders(struct arena *arena, const struct judge *ju
     return holders;
 }
 
-/* A server's secrets are its own processes' to read, and the agent's, which gave them. */
-static bool is_entitled(const struct findings *findings, const struct reader *reader,
+bool is_entitled(const struct findings *findings, const struct reader *reader,
                         const struct process *holder)
 {
     const struct role *theirs = role_of(findings, holder);
@@ -100,16 +99,19 @@ static bool is_entitled(const struct findings *findings, const struct reader *re
     return ours->agent || (ours->server == theirs->server && !theirs->wrapper);
 }
 
-/* A health check gets the configured environment afresh, whatever the agent did with its own. */
-static bool imagine_health_check(const struct scan *scan, struct copies copies,
-                                 struct process *check)
+static bool is_configured(struct copies copies)
+{
+    FOR_EACH (copy, copies)
+        if (copy->place == PLACE_CONTAINER_CONFIG)
+            return true;
+    return false;
+}
+
+bool imagine_health_check(const struct scan *scan, struct process *check)
 {
     const char *test =
         json_string_value(json_array_get(json_at(scan->inspect, "Config.Healthcheck.Test"), 0));
-    bool configured = false;
-    FOR_EACH (copy, copies)
-        configured |= copy->place == PLACE_CONTAINER_CONFIG;
-    if (!configured || !text_starts_with(test, "CMD") || declared_uid(scan) == UNRESOLVED_ID)
+    if (!text_starts_with(test, "CMD") || declared_uid(scan) == UNRESOLVED_ID)
         return false;
     *check = *scan->first;
     check->label = "the health check";
@@ -148,7 +150,7 @@ static void expose_processes(const struct judge *judge, struct readers readers,
     CLEANUP(arena_free) struct arena arena = {0};
     struct holders holders = choose_holders(&arena, judge, copies, via);
     struct process check;
-    bool checked = via == VIA_ENVIRON && imagine_health_check(scan, copies, &check);
+    bool checked = via == VIA_ENVIRON && is_configured(copies) && imagine_health_check(scan, &check);
     struct exposure best = {0};
     FOR_EACH (reader, readers) {
         FOR_EACH (holder, holders)
@@ -191,7 +193,7 @@ static const struct secret *behind_socket(const struct findings *findings,
     return NULL;
 }
 
-static struct access try_to_get(const struct judge *judge, const struct reader *reader,
+struct access try_to_get(const struct judge *judge, const struct reader *reader,
                                 const struct secret *secret)
 {
     if (secret->place == PLACE_FILE)

@@ -168,6 +168,22 @@ static void add_imagined_servers(const struct findings *findings, struct readers
                     .confinement = server->confinement});
 }
 
+struct readers readers_once_started(const struct findings *findings, const struct server *server)
+{
+    struct readers readers = {0};
+    struct reader reader = {.imagined = true, .is_server = true, .landlocked = NO};
+    if (server && is_confined(findings->scan->arena, server)) {
+        reader.landlocked = YES;
+        reader.confinement = server->confinement;
+    } else if (server && server->sandboxed == YES) {
+        return readers;
+    } else if (server && server->sandboxed == UNKNOWN) {
+        reader.doubt = server->evidence;
+    }
+    add_for_each_agent(findings, &readers, reader);
+    return readers;
+}
+
 struct readers readers_list(const struct findings *findings)
 {
     struct scan *scan = findings->scan;

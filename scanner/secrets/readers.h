@@ -34,6 +34,10 @@ struct reader reader_of_process(const struct findings *findings, const struct pr
  * server's `sandboxed`. */
 struct readers readers_list(const struct findings *findings);
 
+/* What one server would be, or with NULL any that has no sandbox. None for one in a container of
+ * its own. */
+struct readers readers_once_started(const struct findings *findings, const struct server *server);
+
 struct access reader_reads_process(const struct judge *judge, const struct reader *reader,
                                    const struct process *holder, enum via via);
 struct access reader_reads_file(const struct judge *judge, const struct reader *reader,

@@ -5,6 +5,7 @@
 #include "scanner/secrets/exposures.h"
 #include "scanner/secrets/guardians.h"
 #include "scanner/secrets/lifetimes.h"
+#include "scanner/secrets/server_access.h"
 #include "scanner/secrets/servers.h"
 
 #include <string.h>
@@ -156,6 +157,7 @@ void record_secrets(struct scan *scan, struct findings *findings, struct escalat
     struct readers readers = readers_list(findings);
     record_exposures(&judge, readers);
     record_controls(&judge, readers);
+    record_server_access(&judge);
     policies_free(&findings->policies);
 }
 

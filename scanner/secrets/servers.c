@@ -28,8 +28,7 @@ static enum tristate is_apart(const struct judge *judge, const struct reader *re
                                            : home.readable);
 }
 
-/* Two entries may run one command, and only one of them in a sandbox. */
-static bool is_anothers_sandbox(const struct findings *findings, const struct server *server,
+bool is_anothers_sandbox(const struct findings *findings, const struct server *server,
                                 const struct process *process)
 {
     FOR_EACH (other, findings->servers)
@@ -182,8 +181,7 @@ static bool is_declared(const struct findings *findings, const struct server *se
     return false;
 }
 
-/* What it holds if it runs, or else what the agent has to pass on. */
-static struct strings undeclared_names(const struct findings *findings, const struct server *server)
+struct strings undeclared_names(const struct findings *findings, const struct server *server)
 {
     struct strings names = {0};
     FOR_EACH (secret, findings->secrets) {
@@ -197,7 +195,7 @@ static struct strings undeclared_names(const struct findings *findings, const st
     return names;
 }
 
-static enum tristate inherits(struct arena *arena, const struct server *server,
+enum tristate server_inherits(struct arena *arena, const struct server *server,
                               struct strings names)
 {
     if (names.count == 0 || server->processes.count > 0)
@@ -250,7 +248,7 @@ void record_servers(const struct judge *judge)
                 text_column("process", running ? server->processes.items[0]->label : NULL),
                 tristate_column("sandboxed", server->sandboxed),
                 text_column("evidence", server->evidence),
-                tristate_column("inherits", inherits(scan->arena, server, names)),
+                tristate_column("inherits", server_inherits(scan->arena, server, names)),
                 text_column("inherited", names.count ? text_join(scan->arena, names, ", ") : NULL),
                 text_column("path", server->path), number_column("line", server->line),
                 text_column("basis", basis_of(scan, server)),

@@ -35,6 +35,7 @@ CREATE VIEW known_sources (name, fills) AS VALUES
     ('mcp-entries', 'mcp_traits'),
     ('mcp-controls', 'mcp_controls'),
     ('mcp-processes', 'mcp_processes'),
+    ('server-access', 'server_access'),
     ('listeners', 'listeners'),
     ('proxies', 'proxies'),
     ('syscalls', 'syscalls'),
