@@ -2,6 +2,7 @@
 
 #include "hardening/fix/driver.h"
 #include "rules/evaluate.h"
+#include "rules/path_search.h"
 #include "scanner/mcp/settings.h"
 
 #include <stdio.h>
@@ -56,6 +57,8 @@ static void judge(struct run *run, const struct target *target, struct snapshot 
     }
     audit.fixable = target_is_path(target->name) && !text_equal(target->name, "-") &&
                     !target->outcome.replayed && fixer_for_kind(audit_fact(arena, &audit, "kind"));
+    audit.paths = paths_find(arena, &run->compiled, audit.results);
+    audit.graph = graph_find(arena, &run->compiled);
     baseline_mark(&run->baseline, audit.results);
     APPEND(arena, run->report.audits, audit);
     if (audit_verdict(&run->report, &audit) == VERDICT_ERROR)

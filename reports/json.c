@@ -2,6 +2,7 @@
 #include "reports/findings.h"
 
 #include "reports/fixes.h"
+#include "reports/paths.h"
 #include "snapshot/query.h"
 
 static const char *const verdict_names[] = {"pass", "fail", "error"};

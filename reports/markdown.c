@@ -2,12 +2,13 @@
  * and the rest folded away. */
 #include "reports/findings.h"
 #include "reports/fixes.h"
+#include "reports/paths.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* GitHub drops a summary of over 1 MiB. There are eleven tables at most. */
-#define MAX_TABLE_SIZE (88 * KIB)
+/* GitHub drops a summary of over 1 MiB. There are twelve tables at most. */
+#define MAX_TABLE_SIZE (80 * KIB)
 enum { MAX_CELL = 500 };
 
 struct table {
@@ -19,6 +20,7 @@ struct table {
 
 enum {
     ERRORS,
+    PATHS,
     STOPPING,
     FIXED,
     LEFT,
@@ -146,6 +148,34 @@ static void add_results(struct summary *summary, enum status status)
             add_group(summary, entry->origin, entry->group);
 }
 
+/* A row for the path, and one for each step. Only the first is counted. */
+static void add_path(struct summary *summary, const struct audit *audit,
+                     const struct exposure_path *path)
+{
+    struct arena *arena = summary->arena;
+    struct table *table = &summary->tables[PATHS];
+    ADD_CELLS(table, severity_name(path->severity), audit_fact(arena, audit, "name"),
+              path_heading(arena, path), path->fix);
+    struct table steps = {0};
+    FOR_EACH (step, path->steps)
+        ADD_CELLS(&steps, "", "",
+                  arena_printf(arena, "%td. %s", step - path->steps.items + 1,
+                               path_step_text(arena, (struct text_style){0}, step)),
+                  "");
+    if (table->left_out == 0)
+        buffer_append_text(&table->rows, buffer_text(&steps.rows));
+    buffer_free(&steps.rows);
+}
+
+static void add_paths(struct summary *summary)
+{
+    for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
+        FOR_EACH (audit, summary->report->audits)
+            FOR_EACH (path, audit->paths)
+                if ((int)path->severity == severity && (!path->waived || summary->report->style.verbose))
+                    add_path(summary, audit, path);
+}
+
 static void add_target(struct summary *summary, const struct audit *audit)
 {
     struct arena *arena = summary->arena;
@@ -184,6 +214,7 @@ static void fill_tables(struct summary *summary)
         add_target(summary, audit);
     if (report->fix)
         add_fix(summary, report->fix);
+    add_paths(summary);
     add_results(summary, STATUS_FAIL);
     add_results(summary, STATUS_UNKNOWN);
     add_results(summary, STATUS_WAIVED);
@@ -207,6 +238,7 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
         report,
         {
             [ERRORS] = {.title = "Not audited", .columns = "Target | Why"},
+            [PATHS] = {.title = "Exposure paths", .columns = "Severity | Where | Path | Cheapest fix"},
             [STOPPING] = {.title = "Failing the gate", .columns = FINDING_COLUMNS " | Fix"},
             [FIXED] = {.title = "Changes", .columns = "Target | State | Change"},
             [LEFT] = {.title = "Left as it is", .columns = "Target | State | Change"},

@@ -1,8 +1,9 @@
-/* The report for people. For each target: the verdict, then one finding for each cause, the worst
+/* The report for people. For each target: the verdict, its exposure paths, one finding for each cause, the worst
  * first, then what is waived and what could not be checked. Last, what concerns them all. */
 #include "reports/findings.h"
 #include "reports/fixes.h"
 #include "reports/layout.h"
+#include "reports/paths.h"
 
 #include <ctype.h>
 
@@ -114,11 +115,13 @@ static void append_repeats(const struct page *page, const struct origin *origin,
                          line.data);
 }
 
-static void append_findings(struct page *page, const struct origin *origin, struct results results)
+static void append_findings(struct page *page, const struct origin *origin, struct results results, bool headed)
 {
     struct groups findings = group_results(page->arena, results, STATUS_FAIL, page->style.verbose);
     struct groups repeats = {0};
-    if (findings.count > 0)
+    if (findings.count > 0 && headed)
+        append_heading(page, "Findings:");
+    else if (findings.count > 0)
         start_section(page);
     FOR_EACH (group, findings) {
         if (is_repeat(page, origin, group))
@@ -214,7 +217,8 @@ static void append_audit(struct page *page, const struct audit *audit)
     page->audit = audit;
     start_section(page);
     append_verdict(page, &origin, audit);
-    append_findings(page, &origin, audit->results);
+    bool has_paths = append_paths(page->output, page->style, INDENT, &audit->paths);
+    append_findings(page, &origin, audit->results, has_paths);
     append_waived(page, &origin, audit->results);
     append_unknown(page, &origin, audit->results);
     if (page->style.verbose) {

@@ -7,6 +7,7 @@ void compiled_rules_close(struct compiled_rules *compiled)
     FOR_EACH (kind, compiled->kinds)
         for (size_t i = 0; i < compiled->rules.count; i++)
             statement_finalize(&kind->statements[i]);
+    path_entries_close(&compiled->paths);
     mirror_close(&compiled->mirror);
 }
 

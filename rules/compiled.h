@@ -1,6 +1,7 @@
 /* The rules' queries, each compiled once for each kind of target. */
 #pragma once
 
+#include "rules/path_entries.h"
 #include "rules/rule.h"
 #include "snapshot/mirror.h"
 #include "snapshot/query.h"
@@ -11,6 +12,7 @@ struct compiled_rules {
     bool only_remedies; /* rules that have none are passed over */
     struct mirror mirror;
     ARRAY_OF(struct compiled_kind) kinds;
+    struct path_entries paths;
 };
 
 struct compiled_kind {

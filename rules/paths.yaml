@@ -100,6 +100,26 @@ paths:
         rule: secrets.memory-exposed
     fix: *least
 
+  - id: container-to-secret
+    severity: high
+    actor: container
+    goal: read ASSETS of this one
+    from: [secrets.cross-container]
+    for: >-
+      SELECT *, reader_container AS server, secret AS asset, coalesce(path, secret) AS held,
+             iif(via = 'mount', 'a shared mount', 'a shared PID namespace') AS way
+      FROM crossings
+    way: "{way}"
+    steps:
+      - text: "{reader} in {server} has {way} with this container"
+      - holds: readable
+        text: "It {iif(readable, 'can', 'may be able to')} read {secret} from {source}: {reason}"
+        rule: secrets.cross-container
+        subject: "{held} through {way}"
+    fix: >-
+      {iif(via = 'mount', 'Move ' || held || ' to a mount that ' || server || ' does not have',
+      'Give the two containers a PID namespace each')}
+
   - id: cloud-metadata
     severity: high
     goal: ask cloud metadata for the machine's credentials
@@ -167,6 +187,8 @@ paths:
 graph: |
   SELECT coalesce(server, 'any MCP server'), asset, iif(kind = 'config', 'file', kind), holds
   FROM server_access JOIN secret_ways USING (kind)
+  UNION ALL SELECT 'container ' || reader_container, secret, 'container', readable FROM crossings
+            WHERE readable IS NOT 0
   UNION ALL SELECT coalesce(sender, 'any MCP server'), category, 'network', reaches FROM reach
   UNION ALL SELECT DISTINCT coalesce(server, 'any MCP server'), NULL, NULL, NULL FROM server_access
   UNION ALL SELECT name, NULL, NULL, NULL FROM mcp_servers WHERE transport = 'stdio' AND NOT disabled
