@@ -13,6 +13,9 @@ struct options {
     bool merge;
     bool list_rules, help, version;
 
+    bool all, agents;
+    struct strings names, labels;
+
     bool fix, fix_all, dry_run, verify, override;
     const char *runtime, *tag, *policy; /* NULL unless given */
 };
