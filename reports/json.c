@@ -83,14 +83,16 @@ static json_t *audit_to_json(const struct report *report, const struct audit *au
     struct origin origin = audit->origin;
     double score = results_score(audit->results);
     json_t *target = must_have(json_pack(
-        "{ss ss so* ss* ss* ss* ss* ss so so so}", "kind", audit_fact(&arena, audit, "kind"),
-        "name", audit_fact(&arena, audit, "name"), "location",
+        "{ss ss so* ss* ss* ss* ss* ss so}", "kind", audit_fact(&arena, audit, "kind"), "name",
+        audit_fact(&arena, audit, "name"), "location",
         location_to_json(audit_fact(&arena, audit, "path"), origin.line), "id",
         audit_fact(&arena, audit, "id"), "image", audit_fact(&arena, audit, "image"), "runtime",
         audit_fact(&arena, audit, "runtime"), "incomplete", audit_fact(&arena, audit, "incomplete"),
         "verdict", verdict_names[audit_verdict(report, audit)], "score",
-        score < 1 ? json_real(score) : json_integer((json_int_t)score), "mcp_servers", servers,
-        "results", results));
+        score < 1 ? json_real(score) : json_integer((json_int_t)score)));
+    add_paths_to_json(target, audit);
+    json_object_set_new(target, "mcp_servers", servers);
+    json_object_set_new(target, "results", results);
     return with_placement(target, audit);
 }
 

@@ -171,7 +171,8 @@ static void add_paths(struct summary *summary)
     for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
         FOR_EACH (audit, summary->report->audits)
             FOR_EACH (path, audit->paths)
-                if ((int)path->severity == severity && (!path->waived || summary->report->style.verbose))
+                if ((int)path->severity == severity &&
+                    (!path->waived || summary->report->style.verbose))
                     add_path(summary, audit, path);
 }
 
@@ -237,7 +238,8 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
         report,
         {
             [ERRORS] = {.title = "Not audited", .columns = "Target | Why"},
-            [PATHS] = {.title = "Exposure paths", .columns = "Severity | Where | Path | Cheapest fix"},
+            [PATHS] = {.title = "Exposure paths",
+                       .columns = "Severity | Where | Path | Cheapest fix"},
             [STOPPING] = {.title = "Failing the gate", .columns = FINDING_COLUMNS " | Fix"},
             [FIXED] = {.title = "Changes", .columns = "Target | State | Change"},
             [LEFT] = {.title = "Left as it is", .columns = "Target | State | Change"},

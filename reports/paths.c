@@ -32,11 +32,13 @@ static void append_path(struct buffer *output, struct text_style style, size_t i
     append_paragraph(output, style, styled(&arena, style, severity_ansi(path->severity), label),
                      indent, styled(&arena, style, BOLD, path_heading(&arena, path)));
     FOR_EACH (step, path->steps)
-        append_paragraph(output, style,
-                         arena_printf(&arena, "%*s%td.", (int)indent, "", step - path->steps.items + 1),
-                         indent + 3, path_step_text(&arena, style, step));
-    append_paragraph(output, style, "", indent,
-                     arena_printf(&arena, "%s %s", styled(&arena, style, "32", "Break it:"), path->fix));
+        append_paragraph(
+            output, style,
+            arena_printf(&arena, "%*s%td.", (int)indent, "", step - path->steps.items + 1),
+            indent + 3, path_step_text(&arena, style, step));
+    append_paragraph(
+        output, style, "", indent,
+        arena_printf(&arena, "%s %s", styled(&arena, style, "32", "Break it:"), path->fix));
 }
 
 bool append_paths(struct buffer *output, struct text_style style, size_t indent,
@@ -72,8 +74,8 @@ static json_t *texts_to_json(struct strings texts)
 static json_t *step_to_json(const struct path_step *step)
 {
     const struct result *evidence = step->evidence;
-    return must_have(json_pack("{ss sb ss* ss*}", "text", step->text, "certain", step->certain, "rule",
-                               evidence ? evidence->rule->id : NULL, "fingerprint",
+    return must_have(json_pack("{ss sb ss* ss*}", "text", step->text, "certain", step->certain,
+                               "rule", evidence ? evidence->rule->id : NULL, "fingerprint",
                                evidence ? evidence->fingerprint : NULL));
 }
 

@@ -128,13 +128,16 @@ static json_t *path_to_sarif(struct arena *arena, const struct audit *audit,
     static const struct result nowhere = {0};
     json_t *steps = must_have(json_array());
     FOR_EACH (step, path->steps) {
-        json_auto_t *places = locations(arena, audit, origin, step->evidence ? step->evidence : &nowhere);
+        json_auto_t *places =
+            locations(arena, audit, origin, step->evidence ? step->evidence : &nowhere);
         json_t *location = json_array_get(places, 0);
         json_object_set_new(location, "message", message(arena_printf(arena, "%s.", step->text)));
         json_array_append_new(steps, json_pack("{sO}", "location", location));
     }
-    const char *text = arena_printf(arena, "%s. Break it: %s", path_heading(arena, path), path->fix);
-    return must_have(json_pack("{so s[{so}]}", "message", message(text), "threadFlows", "locations", steps));
+    const char *text =
+        arena_printf(arena, "%s. Break it: %s", path_heading(arena, path), path->fix);
+    return must_have(
+        json_pack("{so s[{so}]}", "message", message(text), "threadFlows", "locations", steps));
 }
 
 static bool is_evidence(const struct exposure_path *path, const struct result *result)
@@ -197,15 +200,17 @@ static json_t *result_to_sarif(const struct report *report, const struct audit *
                      result->status == STATUS_UNKNOWN ? "Not checked: " : "", result->message);
     if (result->status == STATUS_FAIL && *result->fix)
         text = arena_printf(&arena, "%s Fix: %s", text, result->fix);
-    return must_have(json_pack(
-        "{ss sI ss so so ss* s{ss ss} s{ss ss ss} so* so*}", "ruleId", result->rule->id, "ruleIndex",
-        (json_int_t)(result->rule - report->rules.items), "level", grades[result->severity].level,
-        "message", message(text), "locations", locations(&arena, audit, origin, result),
-        "baselineState", report->has_baseline ? baseline_state : NULL, "partialFingerprints",
-        "primaryLocationLineHash", arena_printf(&arena, "%s:1", result->fingerprint), "mcpaudit/v1",
-        result->fingerprint, "properties", "severity", severity_name(result->severity), "subject",
-        result->subject, "basis", result->basis, "fixes",
-        fixes_to_sarif(&arena, audit_repair(audit, result)), "codeFlows", code_flows(&arena, audit, origin, result)));
+    return must_have(
+        json_pack("{ss sI ss so so ss* s{ss ss} s{ss ss ss} so* so*}", "ruleId", result->rule->id,
+                  "ruleIndex", (json_int_t)(result->rule - report->rules.items), "level",
+                  grades[result->severity].level, "message", message(text), "locations",
+                  locations(&arena, audit, origin, result), "baselineState",
+                  report->has_baseline ? baseline_state : NULL, "partialFingerprints",
+                  "primaryLocationLineHash", arena_printf(&arena, "%s:1", result->fingerprint),
+                  "mcpaudit/v1", result->fingerprint, "properties", "severity",
+                  severity_name(result->severity), "subject", result->subject, "basis",
+                  result->basis, "fixes", fixes_to_sarif(&arena, audit_repair(audit, result)),
+                  "codeFlows", code_flows(&arena, audit, origin, result)));
 }
 
 static void notify(json_t *notifications, const char *level, const char *text)

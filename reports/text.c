@@ -1,5 +1,6 @@
-/* The report for people. For each target: the verdict, its exposure paths, one finding for each cause, the worst
- * first, then what is waived and what could not be checked. Last, what concerns them all. */
+/* The report for people. For each target: the verdict, its exposure paths, one finding for each
+ * cause, the worst first, then what is waived and what could not be checked. Last, what concerns
+ * them all. */
 #include "reports/findings.h"
 #include "reports/fixes.h"
 #include "reports/layout.h"
@@ -115,7 +116,8 @@ static void append_repeats(const struct page *page, const struct origin *origin,
                          line.data);
 }
 
-static void append_findings(struct page *page, const struct origin *origin, struct results results, bool headed)
+static void append_findings(struct page *page, const struct origin *origin, struct results results,
+                            bool headed)
 {
     struct groups findings = group_results(page->arena, results, STATUS_FAIL, page->style.verbose);
     struct groups repeats = {0};

@@ -45,7 +45,8 @@ static int read_entry(struct arena *arena, const char *with, const struct yaml *
     CLEANUP(buffer_free) struct buffer sql = {0};
     buffer_printf(&sql, "WITH %s SELECT server, asset", with);
     if (yaml_expect_keys(node, "id severity actor goal from for way steps fix", error) < 0 ||
-        severity_parse(text_or(node, "severity", ""), SEVERITY_CRITICAL, &entry->severity, error) < 0 ||
+        severity_parse(text_or(node, "severity", ""), SEVERITY_CRITICAL, &entry->severity, error) <
+            0 ||
         yaml_get_list(arena, node, "from", &entry->from, error) < 0 ||
         append_templates(&sql, node, templates, error) < 0)
         return -1;

@@ -69,7 +69,8 @@ static bool read_steps(const struct search *search, const struct query *row, siz
         const struct result *evidence =
             find_evidence(search->results, query_text(row, arena, first + STEP_RULE),
                           query_text(row, arena, first + STEP_SUBJECT));
-        APPEND(arena, path->steps, {query_text(row, arena, first + STEP_TEXT), evidence, holds == YES});
+        APPEND(arena, path->steps,
+               {query_text(row, arena, first + STEP_TEXT), evidence, holds == YES});
         path->certain &= holds == YES;
         findings += evidence != NULL;
         waived += evidence && evidence->status == STATUS_WAIVED;
@@ -79,8 +80,8 @@ static bool read_steps(const struct search *search, const struct query *row, siz
 }
 
 /* The chain that `key` was first seen with, or NULL after it is added. */
-static struct chain *add_unless_seen(struct arena *arena, struct chains *chains, json_t *index_by_key,
-                                     const char *key, struct chain chain)
+static struct chain *add_unless_seen(struct arena *arena, struct chains *chains,
+                                     json_t *index_by_key, const char *key, struct chain chain)
 {
     json_t *index = json_object_get(index_by_key, key);
     if (index && (size_t)json_integer_value(index) < chains->count)
@@ -288,7 +289,8 @@ static void add_edge(struct arena *arena, struct access_graph *graph, struct acc
         if (earlier->from != edge.from || earlier->to != edge.to)
             continue;
         if (edge.certain && !earlier->certain)
-            *earlier = (struct access_edge){edge.from, edge.to, arena_strdup(arena, edge.via), true};
+            *earlier =
+                (struct access_edge){edge.from, edge.to, arena_strdup(arena, edge.via), true};
         return;
     }
     if (!edge.from || !edge.to || graph->edges.count == MAX_EDGES)
@@ -311,7 +313,8 @@ struct access_graph graph_find(struct arena *arena, struct compiled_rules *compi
     if (!is_running(&scratch, snapshot) ||
         snapshot_get_source(snapshot, &scratch, "server-access", &reason) == SOURCE_FAILED ||
         path_entries_load(entries, &ignored) < 0 ||
-        query_open_kept(&row, snapshot, entries->graph_sql, &entries->graph_statement, &ignored) < 0)
+        query_open_kept(&row, snapshot, entries->graph_sql, &entries->graph_statement, &ignored) <
+            0)
         return graph;
     while (query_next(&row, &ignored) > 0) {
         const char *reader = query_text(&row, &scratch, READER);
@@ -319,7 +322,8 @@ struct access_graph graph_find(struct arena *arena, struct compiled_rules *compi
         struct access_edge edge = {.via = query_text(&row, &scratch, VIA),
                                    .certain = query_truth(&row, HOLDS) == YES};
         edge.from = add_node(arena, &graph.readers, reader);
-        edge.to = add_node(arena, text_equal(edge.via, "network") ? &graph.networks : &graph.secrets, end);
+        edge.to = add_node(arena,
+                           text_equal(edge.via, "network") ? &graph.networks : &graph.secrets, end);
         if (reader && end)
             add_edge(arena, &graph, edge);
     }

@@ -88,7 +88,7 @@ static struct holders choose_holders(struct arena *arena, const struct judge *ju
 }
 
 bool is_entitled(const struct findings *findings, const struct reader *reader,
-                        const struct process *holder)
+                 const struct process *holder)
 {
     const struct role *theirs = role_of(findings, holder);
     const struct role *ours = role_of(findings, reader->process);
@@ -150,7 +150,8 @@ static void expose_processes(const struct judge *judge, struct readers readers,
     CLEANUP(arena_free) struct arena arena = {0};
     struct holders holders = choose_holders(&arena, judge, copies, via);
     struct process check;
-    bool checked = via == VIA_ENVIRON && is_configured(copies) && imagine_health_check(scan, &check);
+    bool checked =
+        via == VIA_ENVIRON && is_configured(copies) && imagine_health_check(scan, &check);
     struct exposure best = {0};
     FOR_EACH (reader, readers) {
         FOR_EACH (holder, holders)
@@ -194,7 +195,7 @@ static const struct secret *behind_socket(const struct findings *findings,
 }
 
 struct access try_to_get(const struct judge *judge, const struct reader *reader,
-                                const struct secret *secret)
+                         const struct secret *secret)
 {
     if (secret->place == PLACE_FILE)
         return reader_reads_file(judge, reader, secret->path);

@@ -43,7 +43,7 @@ struct survey {
 };
 
 /* One server's rows so far. */
-struct account {
+struct ledger {
     const char *name;
     const struct server *server; /* NULL unless a config declares it */
     json_t *holds_by_row, *count_by_kind;
@@ -152,7 +152,8 @@ static struct access write_to(const struct survey *survey, const struct reader *
     CLEANUP(root_path_close) struct root_path file = ROOT_PATH_INIT;
     struct error ignored;
     if (root_resolve(&arena, survey->scan->root, path, &file, &ignored) < 0 ||
-        !text_equal(file.path, path) || !(S_ISDIR(file.stat.st_mode) || S_ISREG(file.stat.st_mode)) ||
+        !text_equal(file.path, path) ||
+        !(S_ISDIR(file.stat.st_mode) || S_ISREG(file.stat.st_mode)) ||
         !may_reach_file(&reader->identity, survey->scan->root, &file, W_OK))
         return (struct access){NO, NULL};
     struct access access = reader_rewrites_file(&survey->judge, reader, path);
@@ -233,32 +234,32 @@ static struct outcome outcome_of(struct survey *survey, const struct reader *rea
 }
 
 /* One row for each kind and asset, and a second only if that one is sure and the first was not. */
-static bool is_news(struct survey *survey, struct account *account, const struct goal *goal,
+static bool is_news(struct survey *survey, struct ledger *ledger, const struct goal *goal,
                     enum tristate holds)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const char *key = arena_printf(&arena, "%s %s", goal->kind, goal->asset);
-    json_t *before = json_object_get(account->holds_by_row, key);
+    json_t *before = json_object_get(ledger->holds_by_row, key);
     if (holds == NO || json_is_true(before) || (before && holds != YES))
         return false;
-    json_int_t count = json_integer_value(json_object_get(account->count_by_kind, goal->kind));
+    json_int_t count = json_integer_value(json_object_get(ledger->count_by_kind, goal->kind));
     if (count == MAX_ROWS_OF_A_KIND) {
         scan_doubt(survey->scan, SOURCE, "A server gets to more than the limit of %d of one kind",
                    MAX_ROWS_OF_A_KIND);
         return false;
     }
-    json_object_set_new(account->count_by_kind, goal->kind, json_integer(count + 1));
-    json_object_set_new_nocheck(account->holds_by_row, key, json_boolean(holds == YES));
+    json_object_set_new(ledger->count_by_kind, goal->kind, json_integer(count + 1));
+    json_object_set_new_nocheck(ledger->holds_by_row, key, json_boolean(holds == YES));
     return true;
 }
 
-static void record(struct survey *survey, struct account *account, const struct reader *reader,
+static void record(struct survey *survey, struct ledger *ledger, const struct reader *reader,
                    const struct goal *goal, struct outcome outcome)
 {
     if (outcome.access.readable == YES && goal->doubt)
         outcome.access = (struct access){UNKNOWN, goal->doubt};
-    if (is_news(survey, account, goal, outcome.access.readable))
-        ADD_ROW(survey->scan->snapshot, "server_access", text_column("server", account->name),
+    if (is_news(survey, ledger, goal, outcome.access.readable))
+        ADD_ROW(survey->scan->snapshot, "server_access", text_column("server", ledger->name),
                 text_column("kind", goal->kind), text_column("asset", goal->asset),
                 text_column("source", goal->source), text_column("holder", goal->holder),
                 tristate_column("holds", outcome.access.readable),
@@ -272,7 +273,7 @@ static bool holds_ptrace(const struct identity *identity)
     return capability_in(identity->capabilities.permitted, CAP_SYS_PTRACE);
 }
 
-static void record_tracing(struct survey *survey, struct account *account,
+static void record_tracing(struct survey *survey, struct ledger *ledger,
                            const struct reader *reader, struct reach reach)
 {
     bool has_it = holds_ptrace(&reader->identity);
@@ -287,7 +288,7 @@ static void record_tracing(struct survey *survey, struct account *account,
                             .process = agent,
                             .via = VIA_MEMORY};
         struct access access = attempt(survey, reader, &goal);
-        record(survey, account, reader, &goal,
+        record(survey, ledger, reader, &goal,
                has_it ? (struct outcome){.access = access, .direct = access.readable}
                       : attempt_escalated(survey, *reader, reach, &goal, access.readable));
     }
@@ -329,48 +330,48 @@ static struct access use_network(const struct survey *survey, const struct reade
     if (reader->doubt)
         return (struct access){UNKNOWN, reader->doubt};
     if (reader->landlocked == UNKNOWN)
-        return (struct access){UNKNOWN, "it may be confined by Landlock, which /proc does not show"};
+        return (struct access){UNKNOWN,
+                               "it may be confined by Landlock, which /proc does not show"};
     if (confinement)
         return past_allowlist(survey->scan->arena, confinement, category);
-    if (process->namespaces[NS_NET] != survey->scan->main->namespaces[NS_NET])
+    if (process->namespaces[NS_NETWORK] != survey->scan->main->namespaces[NS_NETWORK])
         return (struct access){has_only_loopback(process) ? NO : UNKNOWN,
                                "its network namespace is not known to be the container's"};
     return (struct access){YES, "it has the container's network"};
 }
 
-static bool is_its_own(const struct survey *survey, const struct account *account,
+static bool is_its_own(const struct survey *survey, const struct ledger *ledger,
                        const struct reader *reader, const struct goal *goal)
 {
     if (!goal->process)
-        return goal->holder && text_equal(goal->holder, account->name);
+        return goal->holder && text_equal(goal->holder, ledger->name);
     /* The health check is no process of the scan's, and has no role. */
     if (scan_find_process(survey->scan, goal->process->pid) != goal->process)
         return false;
     return is_entitled(survey->judge.findings, reader, goal->process);
 }
 
-static void record_reader(struct survey *survey, struct account *account,
-                          const struct reader *reader)
+static void record_reader(struct survey *survey, struct ledger *ledger, const struct reader *reader)
 {
     static const char *const networks[] = {"internet", "metadata", "private", "host"};
     struct reach reach = escalations_reach(survey->escalations, &reader->identity);
     FOR_EACH (goal, survey->goals)
-        if (!is_its_own(survey, account, reader, goal))
-            record(survey, account, reader, goal, outcome_of(survey, reader, reach, goal));
-    record_tracing(survey, account, reader, reach);
+        if (!is_its_own(survey, ledger, reader, goal))
+            record(survey, ledger, reader, goal, outcome_of(survey, reader, reach, goal));
+    record_tracing(survey, ledger, reader, reach);
     FOR_EACH_IN_TABLE (network, networks)
-        record(survey, account, reader, &(struct goal){.kind = "network", .asset = *network},
+        record(survey, ledger, reader, &(struct goal){.kind = "network", .asset = *network},
                (struct outcome){.access = use_network(survey, reader, *network)});
 }
 
-static void record_inherited(struct survey *survey, struct account *account,
+static void record_inherited(struct survey *survey, struct ledger *ledger,
                              const struct reader *reader)
 {
-    struct strings names = undeclared_names(survey->judge.findings, account->server);
-    struct access access = {server_inherits(survey->scan->arena, account->server, names),
+    struct strings names = undeclared_names(survey->judge.findings, ledger->server);
+    struct access access = {server_inherits(survey->scan->arena, ledger->server, names),
                             "its entry does not declare it"};
     FOR_EACH (name, names)
-        record(survey, account, reader, &(struct goal){.kind = "inherited", .asset = *name},
+        record(survey, ledger, reader, &(struct goal){.kind = "inherited", .asset = *name},
                (struct outcome){.access = access});
 }
 
@@ -378,20 +379,21 @@ static void record_server(struct survey *survey, const char *name, const struct 
                           struct readers readers)
 {
     if (++survey->servers > MAX_SERVERS) {
-        scan_doubt(survey->scan, SOURCE, "There are more than the limit of %d servers", MAX_SERVERS);
+        scan_doubt(survey->scan, SOURCE, "There are more than the limit of %d servers",
+                   MAX_SERVERS);
         return;
     }
     json_auto_t *holds_by_row = must_have(json_object());
     json_auto_t *count_by_kind = must_have(json_object());
-    struct account account = {name, server, holds_by_row, count_by_kind};
+    struct ledger ledger = {name, server, holds_by_row, count_by_kind};
     struct strings kinds = {0};
     FOR_EACH (reader, readers) {
         if (!strings_contain(kinds, reader->kind))
-            record_reader(survey, &account, reader);
+            record_reader(survey, &ledger, reader);
         strings_add_once(survey->scan->arena, &kinds, reader->kind);
     }
     if (server && readers.count > 0)
-        record_inherited(survey, &account, readers.items);
+        record_inherited(survey, &ledger, readers.items);
 }
 
 static struct readers readers_of(const struct findings *findings, const struct server *server)

@@ -29,7 +29,7 @@ static enum tristate is_apart(const struct judge *judge, const struct reader *re
 }
 
 bool is_anothers_sandbox(const struct findings *findings, const struct server *server,
-                                const struct process *process)
+                         const struct process *process)
 {
     FOR_EACH (other, findings->servers)
         if (!server->sandbox && other->sandbox && runs(other, process))
