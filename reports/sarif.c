@@ -267,7 +267,6 @@ static json_t *collect_results(const struct report *report, json_t *notification
     bool cut = false;
     for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--) {
         FOR_EACH (audit, report->audits) {
-            CLEANUP(arena_free) struct arena arena = {0};
             struct origin origin = audit->origin;
             FOR_EACH (result, audit->results) {
                 if ((int)result->severity != severity ||

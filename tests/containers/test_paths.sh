@@ -76,7 +76,7 @@ server() {
 
 # expect_path ID "SERVERS > ASSETS: RULES" [FIX]: of the last audit, and "" for none.
 expect_path() {
-    local path='.targets[0].paths[] | select(.id == $id)'
+    local path=".targets[0].paths[] | select(.id == \$id)"
     expect_equal "$(jq -r --arg id "$1" "$path"' | (if .certain then "" else "possible " end) +
         "\(.servers | join(" ")) > \(.assets | join(" ")): \([.steps[].rule // empty] | join(" "))"' \
         report)" "$2" "$1"

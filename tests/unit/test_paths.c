@@ -19,7 +19,7 @@ static struct exposure_paths paths_of(struct arena *arena, const char *sql, cons
     CLEANUP(snapshot_free) struct snapshot *snapshot = facts(sql);
     snapshot_set_other_sources(snapshot, SOURCE_READ, NULL);
     CLEANUP(compiled_rules_close) struct compiled_rules compiled = {0};
-    struct results results;
+    struct results results = {0};
     struct error error;
     if (rules_load_builtin(arena, &compiled.rules, &error) < 0 ||
         rules_evaluate_compiled(arena, &compiled, snapshot, &results, &error) < 0)
