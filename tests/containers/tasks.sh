@@ -16,7 +16,7 @@ start_containerd() {
 # are the machine's, so each gets a name of its own.
 start_task() {
     ctr -n "$1" run -d --null-io --cgroup "/mcpaudit-test-$RANDOM$RANDOM" "${@:3}" \
-        --rootfs "$WORK/rootfs" "$2" sleep 1000
+        --rootfs "$WORK/rootfs" "$2" /bin/sleep 1000
 }
 
 remove_tasks() {

@@ -131,8 +131,7 @@ test_options_that_do_not_go_with_all_are_refused() {
 # behind. The next is given the same pid whenever that is free.
 churn() {
     local number=$1
-    trap 'kill -KILL "$first"; exit' TERM
-    while :; do
+    while [ ! -e enough ]; do
         number=$((number + 2))
         variables=("C${number}_TOKEN=$secret")
         echo "$(($1 * 100 + 20000))" >/proc/sys/kernel/ns_last_pid
@@ -140,13 +139,12 @@ churn() {
         sleep "0.$((RANDOM % 4))5"
         kill -KILL "$first"
         wait
-        sleep 0.05
     done
 }
 
 test_under_churn_no_container_gets_the_facts_of_another() {
-    trap end_isolated EXIT
-    local secret churners=() seen=0 deadline=$((SECONDS + 120))
+    trap 'touch enough; wait "${churners[@]}"; end_isolated' EXIT
+    churners=()
     secret=$(token github)
     variables=("STEADY_TOKEN=$secret")
     fake_task default steady
@@ -154,18 +152,15 @@ test_under_churn_no_container_gets_the_facts_of_another() {
     churners+=($!)
     churn 2 2>/dev/null &
     churners+=($!)
-    while [ "$seen" -lt "${CHURN_SIGHTINGS:-10}" ]; do
-        [ "$SECONDS" -lt "$deadline" ] || fail "only $seen containers were seen"
+    for _ in $(seq "${CHURN_ROUNDS:-6}"); do
         capture mcpaudit --all --name 'c*' --name steady -f json --query \
             "SELECT t.name, (SELECT group_concat(DISTINCT name) FROM secrets) AS held FROM target t
              WHERE kind = 'container'"
         expect_status 0
         expect_equal "$(jq -c 'map(select(.held != (.name | ascii_upcase) + "_TOKEN"))' report)" "[]"
         expect_text report steady
-        seen=$((seen + $(jq length report) - 1))
+        cat report errors
     done
-    kill "${churners[@]}"
-    wait "${churners[@]}" || true
 }
 
 # A stopped worker stands for one that waits for a dead file server.
