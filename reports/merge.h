@@ -1,0 +1,22 @@
+/* Joins audits into one for each workload, which has every finding of any of its replicas. */
+#pragma once
+
+#include "reports/report.h"
+
+/* Start with {0}. The merged audits last until merger_free(). */
+struct merger {
+    struct arena arena;
+    json_t *texts; /* its keys are the one copy of each */
+    json_t *index_by_key;
+    ARRAY_OF(struct merged) targets;
+    size_t entries;
+};
+
+void merger_free(struct merger *merger);
+
+/* Copies what it keeps. `source` names a target that has no name of its own, such as `self`. */
+MUST_CHECK int merger_add(struct merger *merger, const struct audit *audit, const char *source,
+                          struct error *error);
+
+/* Gives the report its audits, sorted by name. */
+void merger_finish(struct merger *merger, struct report *report);

@@ -1,0 +1,207 @@
+#include "reports/stored.h"
+
+#include "formats/json_values.h"
+#include "reports/history.h"
+#include "rules/fingerprint.h"
+
+#include <string.h>
+
+enum { MAX_OTHER_RULES = 1000 };
+
+void stored_reader_open(struct stored_reader *reader, struct rules *rules)
+{
+    struct rule *items = arena_alloc(reader->arena, (rules->count + MAX_OTHER_RULES) * sizeof *items);
+    rules->items = memcpy(items, rules->items, rules->count * sizeof *items);
+    reader->rules = rules;
+    reader->own_rules = rules->count;
+}
+
+static bool consists_of(const char *text, const char *other_character, size_t least, size_t most)
+{
+    return text && strlen(text) >= least && strlen(text) <= most &&
+           !text_matches(text, other_character);
+}
+
+/* A node may have run rules of its own, or a newer mcpaudit. */
+static const struct rule *rule_named(const struct stored_reader *reader, const char *id,
+                                     enum severity severity)
+{
+    struct rules *rules = reader->rules;
+    if (!consists_of(id, "*[!-A-Za-z0-9._]*", 1, 64))
+        return NULL;
+    const struct rule *rule = rules_find(*rules, id);
+    if (rule || rules->count == reader->own_rules + MAX_OTHER_RULES)
+        return rule;
+    id = arena_strdup(reader->arena, id);
+    rules->items[rules->count] =
+        (struct rule){.id = id, .title = id, .why = "", .fix = "", .severity = severity};
+    return &rules->items[rules->count++];
+}
+
+static const char *text_or(struct arena *arena, const json_t *object, const char *path,
+                           const char *otherwise)
+{
+    const char *text = stored_text(arena, object, path);
+    return text ? text : otherwise;
+}
+
+static int64_t line_in(const json_t *object)
+{
+    json_int_t line = json_integer_value(json_at(object, "location.line"));
+    return line > 0 && line <= INT32_MAX ? line : 0;
+}
+
+static int read_waiver(struct arena *arena, const struct stored_reader *reader,
+                       const json_t *object, struct result *result, struct error *error)
+{
+    struct waiver *waiver = arena_alloc(arena, sizeof *waiver);
+    *waiver = (struct waiver){.rule = result->rule->id,
+                              .reason = stored_text(arena, object, "reason"),
+                              .expires = stored_text(arena, object, "expires"),
+                              .file = stored_text(arena, object, "location.path"),
+                              .line = line_in(object)};
+    if (!waiver->reason || !waiver->file ||
+        !status_parse(json_text_at(object, "status_before"), &result->status_before) ||
+        result->status_before > STATUS_UNKNOWN)
+        return error_set(error, "its waiver needs a reason, a location and status_before");
+    if (waiver->expires && strcmp(waiver->expires, reader->today) < 0)
+        result->status = result->status_before;
+    else
+        result->waiver = waiver;
+    return 0;
+}
+
+static int read_result(struct arena *arena, const struct stored_reader *reader,
+                       const json_t *object, struct audit *audit, struct error *error)
+{
+    struct result result = {.subject = stored_text(arena, object, "subject"),
+                            .message = stored_text(arena, object, "message"),
+                            .basis = stored_text(arena, object, "basis"),
+                            .fingerprint = stored_text(arena, object, "fingerprint"),
+                            .fix = text_or(arena, object, "fix", ""),
+                            .path = stored_text(arena, object, "location.path"),
+                            .line = line_in(object),
+                            .first_seen = stored_time(arena, object, "first_seen")};
+    if (!status_parse(json_text_at(object, "status"), &result.status) ||
+        severity_parse(text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &result.severity,
+                       error) < 0 ||
+        !result.subject || !result.message ||
+        !text_matches(result.basis, "observed declared inferred") ||
+        !consists_of(result.fingerprint, "*[!0-9a-f]*", 32, 32))
+        return error_set(error, "expected a status, severity, subject, basis, message and fingerprint");
+    result.rule = rule_named(reader, json_text_at(object, "rule"), result.severity);
+    if (!result.rule)
+        return error_set(error, "expected a rule's id, and at most %d that are not known here",
+                         MAX_OTHER_RULES);
+    result.cause = text_or(arena, object, "cause", result.rule->id);
+    if (result.status == STATUS_WAIVED &&
+        read_waiver(arena, reader, json_at(object, "waiver"), &result, error) < 0)
+        return -1;
+    const json_t *places = json_at(object, "only_in");
+    for (size_t i = 0; i < json_array_size(places); i++) {
+        size_t place = (size_t)json_integer_value(json_array_get(places, i));
+        if (place >= audit->replicas.count)
+            return error_set(error, "only_in names a replica that is not listed");
+        APPEND(arena, result.only_in, place);
+    }
+    APPEND(arena, audit->results, result);
+    return 0;
+}
+
+/* The report has each failure's cause, but not whether that is another rule's. */
+static void find_followers(const struct stored_reader *reader, struct results results,
+                           const bool *fails)
+{
+    FOR_EACH (result, results)
+        FOR_EACH (id, result->rule->caused_by) {
+            const struct rule *cause = rules_find(*reader->rules, *id);
+            result->follows |=
+                result->status == STATUS_FAIL && cause && fails[cause - reader->rules->items];
+        }
+}
+
+static void complete_results(struct arena *arena, const struct stored_reader *reader,
+                             struct audit *audit)
+{
+    bool *ran = arena_alloc(arena, reader->rules->count * sizeof *ran);
+    bool *fails = arena_alloc(arena, reader->rules->count * sizeof *fails);
+    FOR_EACH (result, audit->results) {
+        ran[result->rule - reader->rules->items] = true;
+        fails[result->rule - reader->rules->items] |= result->status == STATUS_FAIL;
+    }
+    find_followers(reader, audit->results, fails);
+    for (size_t i = 0; i < reader->own_rules; i++) {
+        if (ran[i])
+            continue;
+        const struct rule *rule = &reader->rules->items[i];
+        struct result result = {.rule = rule,
+                                .status = STATUS_UNKNOWN,
+                                .severity = rule->severity,
+                                .subject = "",
+                                .message = "The report that was merged has no result of this rule",
+                                .basis = "inferred",
+                                .fix = "",
+                                .cause = rule->id};
+        result.fingerprint = result_fingerprint(arena, audit_key(arena, audit), &result);
+        APPEND(arena, audit->results, result);
+    }
+}
+
+static const char *read_servers(struct arena *arena, const json_t *list)
+{
+    json_auto_t *servers = must_have(json_array());
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *server = json_array_get(list, i);
+        json_t *sandboxed = json_at(server, "sandboxed");
+        json_array_append_new(
+            servers, json_pack("{ss ss sO? sb sb ss?}", "name", text_or(arena, server, "name", ""),
+                               "transport", text_or(arena, server, "transport", ""), "sandboxed",
+                               json_is_boolean(sandboxed) ? sandboxed : NULL, "disabled",
+                               json_is_true(json_at(server, "disabled")), "running",
+                               json_is_true(json_at(server, "running")), "config",
+                               stored_text(arena, server, "config")));
+    }
+    AUTO_FREE char *text = must_have(json_dumps(servers, JSON_COMPACT));
+    return arena_strdup(arena, text);
+}
+
+static int read_facts(const json_t *target, struct snapshot *snapshot, struct error *error)
+{
+    static const char *const names[] = {"kind", "name",          "id",      "image",
+                                        "node", "engine",        "runtime", "incomplete",
+                                        "pod",  "pod_namespace", "workload", "container_name"};
+    if (!json_text_at(target, "kind") || !json_text_at(target, "name") ||
+        json_array_size(json_at(target, "results")) == 0)
+        return error_set(error, "expected a kind, a name and results");
+    struct column columns[COUNT_OF(names) + 3] = {
+        text_column("basis", "inferred"),
+        text_column("path", json_text_at(target, "location.path")),
+        optional_column("line", line_in(target) > 0 ? line_in(target) : -1),
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        columns[i + 3] = text_column(names[i], json_text_at(target, names[i]));
+    snapshot_insert(snapshot, "target", columns, COUNT_OF(columns));
+    return snapshot_check(snapshot, error);
+}
+
+int stored_audit(struct arena *arena, const struct stored_reader *reader, const json_t *target,
+                 struct snapshot *snapshot, struct audit *audit, struct error *error)
+{
+    if (read_facts(target, snapshot, error) < 0)
+        return -1;
+    *audit = audit_of(arena, snapshot);
+    audit->servers = read_servers(arena, json_at(target, "mcp_servers"));
+    const json_t *replicas = json_at(target, "replicas");
+    for (size_t i = 0; i < json_array_size(replicas); i++) {
+        const json_t *replica = json_array_get(replicas, i);
+        APPEND(arena, audit->replicas,
+               {text_or(arena, replica, "name", audit->origin.name),
+                stored_text(arena, replica, "node"), stored_text(arena, replica, "id")});
+    }
+    const json_t *results = json_at(target, "results");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (read_result(arena, reader, json_array_get(results, i), audit, error) < 0)
+            return error_wrap(error, "result %zu", i + 1);
+    complete_results(arena, reader, audit);
+    return 0;
+}
