@@ -34,7 +34,7 @@ add_layer(scanner USES base engine formats snapshot PkgConfig::libproc2 PkgConfi
 embed_files(scanner launcher_profiles launcher/profiles/*.yaml)
 add_layer(rules USES base formats snapshot PkgConfig::libmd m)
 embed_files(rules builtin_rules rules/builtin/*.yaml)
-add_layer(reports USES base snapshot rules)
+add_layer(reports USES base formats snapshot rules)
 add_layer(hardening WITHOUT proxy USES base formats engine snapshot scanner rules)
 add_layer(hardening/proxy USES base formats llhttp PkgConfig::openssl Threads::Threads)
 add_layer(cli USES base formats snapshot scanner rules reports hardening)

@@ -1,8 +1,10 @@
 /* mcpaudit: targets to snapshots, snapshots to results, results to reports. */
 #include "base/file.h"
+#include "base/timestamp.h"
 #include "cli/run.h"
 #include "reports/catalogue.h"
 #include "reports/fixes.h"
+#include "reports/history.h"
 #include "reports/layout.h"
 #include "rules/sql.h"
 
@@ -11,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -71,9 +74,16 @@ static int write_file(const struct run *run, const char *path, struct error *err
     CLEANUP(buffer_free) struct buffer content = {0};
     struct report plain = run->report;
     plain.style = (struct text_style){.verbose = run->options.verbose, .in_file = true};
-    if (report_format_for_file(path, error)->write(&plain, &content, error) < 0)
+    const struct report_format *format = report_format_for_file(path, error);
+    if (format->write(&plain, &content, error) < 0)
         return error_wrap(error, "%s", path);
-    return file_replace(path, (struct span){buffer_text(&content), content.size}, error);
+    /* The node exporter runs as another user. */
+    mode_t mask = umask(S_IWGRP | S_IWOTH);
+    if (format->write != write_prometheus)
+        umask(mask);
+    int result = file_replace(path, (struct span){buffer_text(&content), content.size}, error);
+    umask(mask);
+    return result;
 }
 
 static bool shows_edits(const struct run *run, const struct report_format *format)
@@ -90,6 +100,34 @@ static void tell_of_dry_run(const struct run *run)
     fputs(buffer_text(&text), stderr);
 }
 
+/* The formats' names have been checked. */
+static bool writes_with(const struct run *run, report_writer *writer)
+{
+    struct error unused;
+    bool found = report_format_named(run->options.format, &unused)->write == writer;
+    FOR_EACH (path, run->options.outputs)
+        found |= report_format_for_file(*path, &unused)->write == writer;
+    return found;
+}
+
+/* A plain report has no time, so that the same facts give the same bytes. */
+static int set_up_times(struct run *run, struct error *error)
+{
+    const struct options *options = &run->options;
+    struct report *report = &run->report;
+    report->has_all_replicas = options->merge || (options->all && options->names.count == 0);
+    if (!options->history && !options->all && !writes_with(run, write_prometheus))
+        return 0;
+    report->scanned_at = timestamp_now(&run->arena, error);
+    if (!report->scanned_at)
+        return -1;
+    if (options->history &&
+        baseline_load_if_any(&run->arena, options->history, &run->history, error) < 0)
+        return error_wrap(error, "--history");
+    report->only_changes = run->history.exists;
+    return 0;
+}
+
 static int audit_targets(struct run *run, struct error *error)
 {
     const struct report_format *format = report_format_named(run->options.format, error);
@@ -103,11 +141,18 @@ static int audit_targets(struct run *run, struct error *error)
         with_edits |= shows_edits(run, file_format);
     }
 
+    if (run->options.merge && writes_with(run, write_snapshot))
+        return error_set(error, "--merge makes a report; it cannot save a snapshot");
+    if (set_up_times(run, error) < 0)
+        return -1;
     if (!run->options.fix)
         run_audit(run);
     else if (run_fix(run, error) < 0)
         return -1;
-    if (with_edits)
+    if (run->options.history || run->options.baseline)
+        report_compare(&run->arena, &run->report,
+                       run->options.history ? &run->history : &run->baseline);
+    if (with_edits && !run->options.merge)
         run_preview_fixes(run);
 
     /* One report that cannot be written must not cost the others. */
@@ -134,7 +179,7 @@ static int open_targets(struct run *run, struct error *error)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be
      * valid. */
-    if (!run->settings.egress.probe && !options.start)
+    if (!run->settings.egress.probe && !options.start && !run->options.merge)
         target_start_early(run->targets.items);
     return 0;
 }

@@ -17,9 +17,10 @@ const char usage[] =
     "  ./FOLDER                 an OCI layout, or all such files below it\n"
     "\n"
     "Reports:\n"
-    "  -f, --format FORMAT      text (default), json, sarif, markdown, junit or snapshot\n"
-    "  -o, --output FILE        also write FILE: .txt, .json, .sarif, .md, .xml or .snapshot;\n"
-    "                           repeatable\n"
+    "  -f, --format FORMAT      text (default), json, sarif, markdown, junit, prometheus\n"
+    "                           or snapshot\n"
+    "  -o, --output FILE        also write FILE: .txt, .json, .sarif, .md, .xml, .prom or\n"
+    "                           .snapshot; repeatable\n"
     "  -v, --verbose            show every result, not one for each cause\n"
     "      --history FILE       show what has changed since this JSON report, if there is one\n"
     "      --merge              join the snapshots and JSON reports in each FILE, FOLDER or -\n"
@@ -173,6 +174,12 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         (options->fail_on || options->strict || options->baseline))
         return error_set(error, "--fail-on, --strict and --baseline are for audits; --query, "
                                 "--list-rules and --explain judge nothing");
+    if ((about_rules || options->query) && (options->history || options->merge))
+        return error_set(error, "--history and --merge are for reports, not for --query, "
+                                "--list-rules or --explain");
+    if (options->merge && (options->all || options->fix || options->start || options->probe_egress))
+        return error_set(error, "--merge reads what was saved, so it takes no --all, --fix, --start "
+                                "or --probe-egress");
     if (options->explain && (options->list_rules || !text_equal(options->format, "text")))
         return error_set(error,
                          "--explain prints one rule as text; for JSON use --list-rules alone");

@@ -14,6 +14,7 @@ void run_free(struct run *run)
         target_close(target);
     compiled_rules_close(&run->compiled);
     snapshots_free(&run->snapshots);
+    merger_free(&run->merger);
     buffer_free(&run->output);
     arena_free(&run->arena);
 }
@@ -112,7 +113,10 @@ static void refuse_empty_verdict(struct run *run)
 void run_audit(struct run *run)
 {
     run->compiled.rules = run->report.rules;
-    run_scan(run);
+    if (run->options.merge)
+        run_merge(run);
+    else
+        run_scan(run);
     if (!run->compiled.only_remedies)
         refuse_empty_verdict(run);
     run->report.idle_waivers = ledger_idle_waivers(&run->arena, &run->ledger);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/settings.h"
-#include "reports/report.h"
+#include "reports/merge.h"
 #include "rules/baseline.h"
 #include "rules/compiled.h"
 #include "scanner/target.h"
@@ -12,7 +12,8 @@ struct run {
     struct options options;
     struct settings settings;
     struct ledger ledger;
-    struct baseline baseline;
+    struct baseline baseline, history;
+    struct merger merger;
     struct compiled_rules compiled;
     ARRAY_OF(struct target) targets;
     struct snapshots snapshots;
@@ -35,6 +36,9 @@ void run_scan(struct run *run);
 /* The second replaces the results of the first. */
 void run_audit(struct run *run);
 MUST_CHECK int run_audit_again(struct run *run, struct error *error);
+
+/* In place of run_scan(), for --merge. */
+void run_merge(struct run *run);
 
 /* Audits, fixes and audits again. A dry run leaves its patch in the output. */
 MUST_CHECK int run_fix(struct run *run, struct error *error);

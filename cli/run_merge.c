@@ -93,6 +93,8 @@ static int read_target(json_t *target, void *context, struct error *error)
     if (add_target(merging, target, error) < 0) {
         error_wrap(error, "cannot merge '%.200s': target %zu", merging->source, merging->number);
         record_failure(merging, merging->source, error->message);
+        snapshot_free(&merging->snapshot);
+        merging->snapshot = snapshot_new();
     }
     return 0;
 }
@@ -207,15 +209,15 @@ static void merge_path(struct merging *merging, const char *path, int depth)
 void run_merge(struct run *run)
 {
     json_auto_t *messages = must_have(json_object());
-    CLEANUP(snapshot_free) struct snapshot *snapshot = snapshot_new();
     struct merging merging = {.run = run,
                               .stored = {.arena = &run->arena, .today = run->ledger.today},
-                              .snapshot = snapshot,
+                              .snapshot = snapshot_new(),
                               .messages = messages};
     stored_reader_open(&merging.stored, &run->report.rules);
     run->compiled.rules = run->report.rules;
     FOR_EACH (path, run->options.targets)
         merge_path(&merging, *path, 0);
+    snapshot_free(&merging.snapshot);
     merger_finish(&run->merger, &run->report);
     FOR_EACH (audit, run->report.audits) {
         baseline_mark(&run->baseline, audit->results);
@@ -225,5 +227,4 @@ void run_merge(struct run *run)
                                            "--allow-incomplete",
                                            audit->origin.name));
     }
-    run->report.idle_waivers = ledger_idle_waivers(&run->arena, &run->ledger);
 }

@@ -1,5 +1,7 @@
 #include "reports/findings.h"
 
+#include "reports/history.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -231,4 +233,41 @@ const char *report_summary(struct arena *arena, const struct report *report)
     return arena_printf(arena, "%zu of %zu target%s failed the gate (%s)%s; %s",
                         verdicts[VERDICT_FAIL], total, total == 1 ? "" : "s",
                         gate_text(arena, report), errors, tally_text(arena, &tally));
+}
+
+const char *replicas_text(struct arena *arena, const struct audit *audit)
+{
+    struct strings all = {0};
+    struct strings nodes = {0};
+    FOR_EACH (replica, audit->replicas)
+        if (replica->node)
+            APPEND(arena, all, replica->node);
+    strings_sort(all);
+    FOR_EACH (node, all)
+        if (node == all.items || !text_equal(*node, node[-1]))
+            APPEND(arena, nodes, *node);
+    size_t count = audit->replicas.count;
+    if (count == 0 || (count == 1 && nodes.count == 0))
+        return NULL;
+    return arena_printf(arena, "%zu replica%s%s%s", count, count == 1 ? "" : "s",
+                        nodes.count > 0 ? " on " : "", shortened_list(arena, nodes));
+}
+
+const char *group_remark(struct arena *arena, const struct audit *audit, const struct group *group)
+{
+    const struct result *dated = group_leader(group);
+    FOR_EACH (result, group->results)
+        dated = (*result)->change == CHANGE_NEW ? *result : dated;
+    struct strings names = {0};
+    FOR_EACH (place, group_leader(group)->only_in) {
+        const struct replica *replica = &audit->replicas.items[*place];
+        APPEND(arena, names,
+               replica->node ? arena_printf(arena, "%s on %s", replica->name, replica->node)
+                             : replica->name);
+    }
+    struct strings parts = {0};
+    strings_add_once(arena, &parts, change_text(arena, dated));
+    if (names.count > 0)
+        APPEND(arena, parts, arena_printf(arena, "only in %s", shortened_list(arena, names)));
+    return parts.count > 0 ? text_join(arena, parts, "; ") : NULL;
 }

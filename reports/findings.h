@@ -70,3 +70,9 @@ const char *gate_text(struct arena *arena, const struct report *report);
 
 /* "2 of 30 targets fail the gate (high); 1 high, 2 low; ..." */
 const char *report_summary(struct arena *arena, const struct report *report);
+
+/* "3 replicas on node-a, node-b", or NULL for a target that was not merged. */
+const char *replicas_text(struct arena *arena, const struct audit *audit);
+
+/* "new; only in web-1 on node-a", or NULL if there is nothing of the kind to say. */
+const char *group_remark(struct arena *arena, const struct audit *audit, const struct group *group);

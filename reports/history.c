@@ -17,6 +17,7 @@ struct today {
     json_t *fails_by_fingerprint; /* false if it is waived */
     json_t *doubts_by_target; /* the rules that some replica could not be judged by */
     json_t *nodes, *failed, *incomplete;
+    json_t *pods; /* their containers' names and keys */
 };
 
 const char *audit_key(struct arena *arena, const struct audit *audit)
@@ -56,6 +57,10 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
         json_object_set_new(today->doubts_by_target, key, json_object());
     add_to(today->incomplete, audit_fact(&scratch, audit, "incomplete") ? key : NULL);
     add_to(today->nodes, audit_fact(&scratch, audit, "node"));
+    if (audit_fact(&scratch, audit, "pod_namespace")) {
+        add_to(today->pods, key);
+        add_to(today->pods, audit->origin.name);
+    }
     FOR_EACH (replica, audit->replicas)
         add_to(today->nodes, replica->node);
     FOR_EACH (result, audit->results) {
@@ -80,17 +85,27 @@ static bool target_failed(const struct today *today, const struct past_finding *
     return end && json_object_getn(today->failed, past->target, (size_t)(end - past->target));
 }
 
+/* Clean replicas say nothing of one whose node has not reported, or that was not asked for. */
+static bool misses_a_replica(const struct today *today, const struct past_finding *past)
+{
+    FOR_EACH (node, past->nodes)
+        if (json_object_size(today->nodes) > 0 && !json_object_get(today->nodes, *node))
+            return true;
+    if (today->report->has_all_replicas || !json_object_get(today->pods, past->target_key))
+        return false;
+    FOR_EACH (name, past->names)
+        if (!json_object_get(today->pods, *name))
+            return true;
+    return false;
+}
+
 static enum fate fate_of(const struct today *today, const struct past_finding *past)
 {
     const json_t *doubts = json_object_get(today->doubts_by_target, past->target_key);
     if (target_failed(today, past))
         return FATE_TARGET_FAILED;
-    if (!doubts)
+    if (!doubts || misses_a_replica(today, past))
         return FATE_TARGET_ABSENT;
-    /* Clean replicas elsewhere say nothing of one whose node has not reported. */
-    FOR_EACH (node, past->nodes)
-        if (json_object_size(today->nodes) > 0 && !json_object_get(today->nodes, *node))
-            return FATE_TARGET_ABSENT;
     if (!rules_find(today->report->rules, past->rule))
         return FATE_RULE_NOT_RUN;
     bool judged =
@@ -163,7 +178,8 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
     json_auto_t *nodes = must_have(json_object());
     json_auto_t *failed = must_have(json_object());
     json_auto_t *incomplete = must_have(json_object());
-    struct today today = {arena, report, statuses, doubts, nodes, failed, incomplete};
+    json_auto_t *pods = must_have(json_object());
+    struct today today = {arena, report, statuses, doubts, nodes, failed, incomplete, pods};
     FOR_EACH (audit, report->audits)
         take_in(&today, earlier, audit);
     FOR_EACH (failure, report->failures) {
@@ -184,7 +200,7 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
     report->changes = changes;
 }
 
-size_t count_failures_with(const struct report *report, enum change change)
+size_t count_failures_with(const struct report *report, enum novelty change)
 {
     size_t count = 0;
     FOR_EACH (audit, report->audits)

@@ -2,7 +2,10 @@
 #include "reports/findings.h"
 
 #include "reports/fixes.h"
+#include "reports/history.h"
 #include "snapshot/query.h"
+
+#include <string.h>
 
 static const char *const verdict_names[] = {"pass", "fail", "error"};
 
@@ -38,6 +41,20 @@ static void add_judgements(json_t *object, const struct report *report, const st
                                       status_name(result->status_before)));
 }
 
+static void add_whereabouts(json_t *object, const struct result *result)
+{
+    if (result->change != CHANGE_NOT_COMPARED)
+        json_object_set_new(object, "change",
+                            json_string(result->change == CHANGE_NEW ? "new" : "unchanged"));
+    if (result->first_seen)
+        json_object_set_new(object, "first_seen", json_string(result->first_seen));
+    json_auto_t *places = must_have(json_array());
+    FOR_EACH (place, result->only_in)
+        json_array_append_new(places, json_integer((json_int_t)*place));
+    if (result->only_in.count > 0)
+        json_object_set(object, "only_in", places);
+}
+
 static json_t *result_to_json(const struct report *report, const struct audit *audit,
                               const struct result *result)
 {
@@ -55,6 +72,7 @@ static json_t *result_to_json(const struct report *report, const struct audit *a
     if (repair)
         json_object_set_new(object, "edit", edit_to_json(repair));
     add_judgements(object, report, result);
+    add_whereabouts(object, result);
     return object;
 }
 
@@ -64,6 +82,12 @@ static json_t *with_placement(json_t *target, const struct audit *audit)
     FOR_EACH (fact, audit->facts)
         if (text_matches(fact->name, "node engine pod pod_namespace container_name workload"))
             json_object_set_new(target, fact->name, json_string(fact->value));
+    json_auto_t *replicas = must_have(json_array());
+    FOR_EACH (replica, audit->replicas)
+        json_array_append_new(replicas, json_pack("{ss ss* ss*}", "name", replica->name, "node",
+                                                  replica->node, "id", replica->id));
+    if (audit->replicas.count > 0)
+        json_object_set(target, "replicas", replicas);
     return target;
 }
 
@@ -132,12 +156,41 @@ static json_t *standard_to_json(const struct standard *standard)
                                standard->not_covered, "manual_controls", manual));
 }
 
+static void append_indented(struct buffer *output, const json_t *target)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    append_json(&text, target);
+    for (const char *line = text.data, *end = NULL; *line; line = end + 1) {
+        end = strchr(line, '\n');
+        buffer_append_text(output, "\n    ");
+        buffer_append(output, line, (size_t)(end - line));
+    }
+}
+
+/* The targets go into their empty array one by one: as a tree, all of them would take many times
+ * the memory of their text. */
+static int append_with_targets(const struct report *report, const json_t *document,
+                               struct buffer *output, struct error *error)
+{
+    static const char opening[] = "\n  \"targets\": [";
+    CLEANUP(buffer_free) struct buffer frame = {0};
+    append_json(&frame, document);
+    const char *closing = strstr(frame.data, opening) + strlen(opening);
+    buffer_append(output, frame.data, (size_t)(closing - frame.data));
+    FOR_EACH (audit, report->audits) {
+        json_auto_t *target = audit_to_json(report, audit, error);
+        if (!target)
+            return -1;
+        append_indented(output, target);
+        buffer_append_text(output, audit + 1 < report->audits.items + report->audits.count ? "," : "\n  ");
+    }
+    buffer_append_text(output, closing);
+    return 0;
+}
+
 int write_json(const struct report *report, struct buffer *output, struct error *error)
 {
     json_auto_t *targets = must_have(json_array());
-    FOR_EACH (audit, report->audits)
-        if (json_array_append_new(targets, audit_to_json(report, audit, error)) < 0)
-            return -1;
     json_t *errors = must_have(json_array());
     FOR_EACH (failure, report->failures)
         json_array_append_new(
@@ -156,6 +209,11 @@ int write_json(const struct report *report, struct buffer *output, struct error 
     json_object_set_new(document, "passed_over", notes);
     if (report->fix)
         json_object_set_new(document, "fix", fix_account_to_json(report->fix));
-    append_json(output, document);
-    return 0;
+    if (report->scanned_at)
+        json_object_set_new(document, "scanned_at", json_string(report->scanned_at));
+    if (report->oldest_input)
+        json_object_set_new(document, "oldest_input", json_string(report->oldest_input));
+    if (report->changes)
+        json_object_set_new(document, "changes", changes_to_json(report));
+    return append_with_targets(report, document, output, error);
 }

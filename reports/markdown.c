@@ -2,12 +2,13 @@
  * and the rest folded away. */
 #include "reports/findings.h"
 #include "reports/fixes.h"
+#include "reports/history.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* GitHub drops a summary of over 1 MiB. There are eleven tables at most. */
-#define MAX_TABLE_SIZE (88 * KIB)
+/* GitHub drops a summary of over 1 MiB. */
+#define MAX_TABLE_SIZE (960 * KIB / TABLE_COUNT)
 enum { MAX_CELL = 500 };
 
 struct table {
@@ -19,6 +20,8 @@ struct table {
 
 enum {
     ERRORS,
+    NEW,
+    GONE,
     STOPPING,
     FIXED,
     LEFT,
@@ -98,9 +101,9 @@ static void append_rows(struct buffer *output, const struct table *table)
         buffer_append_text(output, "\n</details>\n");
 }
 
-static void add_group(struct summary *summary, const struct origin *origin,
-                      const struct group *group)
+static void add_group(struct summary *summary, const struct audit *audit, const struct group *group)
 {
+    const struct origin *origin = &audit->origin;
     struct arena *arena = summary->arena;
     const struct result *worst = group->results.items[0];
     const struct result *leader = group_leader(group);
@@ -120,6 +123,12 @@ static void add_group(struct summary *summary, const struct origin *origin,
         text = arena_printf(arena, "Not checked: %s", leader->message);
         last = "";
     }
+    const char *remark = group_remark(arena, audit, group);
+    if (remark && !(summary->report->has_baseline && !summary->report->scanned_at && audit->replicas.count == 0))
+        severity = arena_printf(arena, "%s (%s)", severity, remark);
+    if (summary->report->only_changes && worst->status == STATUS_FAIL && text_starts_with(remark, "new"))
+        ADD_CELLS(&summary->tables[NEW], severity_name(worst->severity), where ? where : origin->name,
+                  group_rules(arena, summary->report, group), text);
     ADD_CELLS(&summary->tables[table], severity, where ? where : origin->name,
               group_rules(arena, summary->report, group), text, table == UNCHECKED ? NULL : last);
 }
@@ -128,21 +137,20 @@ static void add_group(struct summary *summary, const struct origin *origin,
 static void add_results(struct summary *summary, enum status status)
 {
     struct entry {
-        const struct origin *origin;
+        const struct audit *audit;
         const struct group *group;
     };
     struct arena *arena = summary->arena;
     ARRAY_OF(struct entry) by_severity[SEVERITY_NEVER] = {0};
     FOR_EACH (audit, summary->report->audits) {
-        const struct origin *origin = &audit->origin;
         struct groups groups =
             group_results(arena, audit->results, status, summary->report->style.verbose);
         FOR_EACH (group, groups)
-            APPEND(arena, by_severity[group->results.items[0]->severity], {origin, group});
+            APPEND(arena, by_severity[group->results.items[0]->severity], {audit, group});
     }
     for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
         FOR_EACH (entry, by_severity[severity])
-            add_group(summary, entry->origin, entry->group);
+            add_group(summary, entry->audit, entry->group);
 }
 
 static void add_target(struct summary *summary, const struct audit *audit)
@@ -153,7 +161,8 @@ static void add_target(struct summary *summary, const struct audit *audit)
     tally_add(&tally, audit->results);
     enum verdict verdict = audit_verdict(summary->report, audit);
     const char *label = target_label(arena, &origin);
-    ADD_CELLS(&summary->tables[TARGETS], label, verdict_word(summary->report, verdict),
+    const char *replicas = replicas_text(arena, audit);
+    ADD_CELLS(&summary->tables[TARGETS], replicas ? arena_printf(arena, "%s (%s)", label, replicas) : label, verdict_word(summary->report, verdict),
               arena_printf(arena, "%.3g", results_score(audit->results)),
               tally_failures(arena, &tally));
     if (verdict == VERDICT_ERROR)
@@ -172,6 +181,15 @@ static void add_fix(struct summary *summary, const struct fix_account *account)
         ADD_CELLS(&summary->tables[AFTER_FIX], "To undo", *command);
 }
 
+static void add_past(struct summary *summary, struct past_findings findings)
+{
+    FOR_EACH (past, findings)
+        if (past->is_news || summary->report->style.verbose)
+            ADD_CELLS(&summary->tables[GONE], severity_name(past->severity), past->target, past->rule,
+                      past->message, fate_text(past->fate),
+                      arena_printf(summary->arena, "%.10s", past->first_seen ? past->first_seen : ""));
+}
+
 static void fill_tables(struct summary *summary)
 {
     const struct report *report = summary->report;
@@ -183,6 +201,10 @@ static void fill_tables(struct summary *summary)
         add_target(summary, audit);
     if (report->fix)
         add_fix(summary, report->fix);
+    if (report->changes) {
+        add_past(summary, report->changes->fixed);
+        add_past(summary, report->changes->unconfirmed);
+    }
     add_results(summary, STATUS_FAIL);
     add_results(summary, STATUS_UNKNOWN);
     add_results(summary, STATUS_WAIVED);
@@ -206,6 +228,8 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
         report,
         {
             [ERRORS] = {.title = "Not audited", .columns = "Target | Why"},
+            [NEW] = {.title = "New", .columns = FINDING_COLUMNS},
+            [GONE] = {.title = "No longer seen", .columns = FINDING_COLUMNS " | Why | First seen"},
             [STOPPING] = {.title = "Failing the gate", .columns = FINDING_COLUMNS " | Fix"},
             [FIXED] = {.title = "Changes", .columns = "Target | State | Change"},
             [LEFT] = {.title = "Left as it is", .columns = "Target | State | Change"},
@@ -222,6 +246,8 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
 
     buffer_printf(output, "## mcpaudit: %s\n\n%s.\n", verdict_word(report, report_verdict(report)),
                   report_summary(&arena, report));
+    if (report->changes)
+        buffer_printf(output, "\n%s.\n", changes_summary(&arena, report));
     if (report->standard && report->standard->not_covered)
         buffer_printf(output, "\n%s. %s.\n", report->standard->title,
                       report->standard->not_covered);

@@ -12,6 +12,7 @@ static const struct report_format formats[] = {
     {"snapshot", "*.snapshot *.snapshot.json snapshot.json", .write = write_snapshot, .reads_snapshots = true},
     {"json", "*.json", .write = write_json},
     {"markdown", "*.md", .write = write_markdown},
+    {"prometheus", "*.prom", .write = write_prometheus},
     {"junit", "*.xml", .write = write_junit},
 };
 
@@ -20,7 +21,7 @@ const struct report_format *report_format_named(const char *name, struct error *
     FOR_EACH_IN_TABLE (format, formats)
         if (strcasecmp(format->name, name) == 0)
             return format;
-    error_set(error, "unknown format '%.64s'; use text, json, sarif, markdown, junit or snapshot",
+    error_set(error, "unknown format '%.64s'; use text, json, sarif, markdown, junit, prometheus or snapshot",
               name);
     return NULL;
 }
@@ -34,7 +35,7 @@ const struct report_format *report_format_for_file(const char *path, struct erro
     FOR_EACH_IN_TABLE (format, formats)
         if (text_matches(name, format->file_patterns))
             return format;
-    error_set(error, "%s: the name must end in .txt, .json, .sarif, .md, .xml or .snapshot", path);
+    error_set(error, "%s: the name must end in .txt, .json, .sarif, .md, .xml, .prom or .snapshot", path);
     return NULL;
 }
 

@@ -63,6 +63,7 @@ struct report {
     const struct fix_account *fix; /* NULL without --fix */
     const struct changes *changes; /* NULL without --history or --baseline */
     bool only_changes;             /* are for the text report to show */
+    bool has_all_replicas;         /* no pod was left out by its name */
     const char *scanned_at;        /* as 2027-06-30T02:00:00Z; NULL in a plain report */
     const char *oldest_input;      /* the earliest such time that --merge has read, or NULL */
     struct text_style style;
@@ -80,6 +81,7 @@ enum verdict report_verdict(const struct report *report);
 const char *audit_fact(struct arena *arena, const struct audit *audit, const char *column);
 
 typedef int report_writer(const struct report *report, struct buffer *output, struct error *error);
+report_writer write_prometheus;
 report_writer write_text, write_json, write_sarif, write_markdown, write_junit, write_snapshot;
 
 struct report_format {

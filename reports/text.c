@@ -2,6 +2,7 @@
  * first, then what is waived and what could not be checked. Last, what concerns them all. */
 #include "reports/findings.h"
 #include "reports/fixes.h"
+#include "reports/history.h"
 #include "reports/layout.h"
 
 #include <ctype.h>
@@ -56,6 +57,11 @@ static const char *describe(const struct page *page, const struct origin *origin
     if (place && !text_starts_with(text, place))
         text = arena_printf(arena, "%s: %s", in_style(page, BOLD, place), text);
     const char *rules = arena_printf(arena, "[%s]", group_rules(arena, page->report, group));
+    /* Under a baseline alone, "(known)" says it all. */
+    const struct report *report = page->report;
+    const char *remark = group_remark(arena, page->audit, group);
+    if (remark && (report->scanned_at || page->audit->replicas.count > 0))
+        text = arena_printf(arena, "%s (%s)", text, remark);
     return arena_printf(arena, "%s%s %s", leader->known ? "(known) " : "", text,
                         in_style(page, DIM, rules));
 }
@@ -188,6 +194,9 @@ static void append_verdict(const struct page *page, const struct origin *origin,
     if (origin->path && !text_equal(origin->path, origin->name))
         buffer_printf(page->output, " in %s",
                       place_text(arena, (struct place){origin->path, origin->line}));
+    const char *replicas = replicas_text(arena, audit);
+    if (replicas)
+        buffer_printf(page->output, "\n%s", replicas);
     buffer_printf(page->output, "\n%s", tally_text(arena, &tally));
     if (!origin->running && tally.statuses[STATUS_NOT_APPLICABLE] > 0)
         buffer_printf(page->output, ", %zu not applicable", tally.statuses[STATUS_NOT_APPLICABLE]);
@@ -213,6 +222,73 @@ static void append_audit(struct page *page, const struct audit *audit)
         append_rules_with(page, audit->results, STATUS_PASS, "Passed: ");
         append_rules_with(page, audit->results, STATUS_NOT_APPLICABLE, "Not applicable: ");
     }
+}
+
+static bool shows_only_changes(const struct page *page)
+{
+    return page->report->only_changes && !page->style.verbose;
+}
+
+static void append_new_results(struct page *page, const struct audit *audit)
+{
+    struct results results = {0};
+    FOR_EACH (result, audit->results)
+        if (result->change == CHANGE_NEW)
+            APPEND(page->arena, results, *result);
+    if (results.count == 0 && audit_verdict(page->report, audit) != VERDICT_ERROR)
+        return;
+    page->audit = audit;
+    start_section(page);
+    append_verdict(page, &audit->origin, audit);
+    append_findings(page, &audit->origin, results);
+    append_waived(page, &audit->origin, results);
+    append_unknown(page, &audit->origin, results);
+}
+
+/* Whether the second goes without saying after the first, whose whole target has one fate. */
+static bool shares_line(const struct past_finding *first, const struct past_finding *second)
+{
+    return first->fate >= FATE_TARGET_FAILED && first->fate == second->fate &&
+           text_equal(first->target, second->target);
+}
+
+static const char *past_text(struct arena *arena, const struct past_finding *past, size_t count)
+{
+    if (past->fate >= FATE_TARGET_FAILED && count > 1)
+        return arena_printf(arena, "%s: %zu findings: %s", past->target, count, fate_text(past->fate));
+    const char *text = arena_printf(arena, "%s: %s: %s [%s]", past->target,
+                                    severity_name(past->severity), past->message, past->rule);
+    if (past->first_seen)
+        text = arena_printf(arena, "%s (first seen %.10s)", text, past->first_seen);
+    return past->fate == FATE_FIXED ? text : arena_printf(arena, "%s: %s", text, fate_text(past->fate));
+}
+
+static void append_past(const struct page *page, const char *heading, struct past_findings all)
+{
+    struct past_findings shown = {0};
+    FOR_EACH (past, all)
+        if (past->is_news || page->style.verbose)
+            APPEND(page->arena, shown, *past);
+    if (shown.count > 0)
+        append_heading(page, heading);
+    for (size_t i = 0, count = 1; i < shown.count; i += count) {
+        for (count = 1; !page->style.verbose && i + count < shown.count &&
+                        shares_line(&shown.items[i], &shown.items[i + count]);)
+            count++;
+        append_item(page, past_text(page->arena, &shown.items[i], count));
+    }
+}
+
+static void append_changes(const struct page *page)
+{
+    const struct changes *changes = page->report->changes;
+    if (!changes)
+        return;
+    append_past(page, "Fixed:", changes->fixed);
+    append_past(page, "Not known to be fixed:", changes->unconfirmed);
+    start_section(page);
+    append_paragraph(page->output, page->style, "", 0,
+                     arena_printf(page->arena, "%s.", changes_summary(page->arena, page->report)));
 }
 
 static void append_failures(const struct page *page)
@@ -293,7 +369,7 @@ static void append_closing(const struct page *page)
     } else {
         append_fix_hint(page);
     }
-    if (report->audits.count + report->failures.count > 1) {
+    if (report->audits.count + report->failures.count > 1 || shows_only_changes(page)) {
         enum verdict verdict = report_verdict(report);
         start_section(page);
         append_paragraph(page->output, page->style, "", 0,
@@ -312,9 +388,14 @@ int write_text(const struct report *report, struct buffer *output, struct error 
     CLEANUP(arena_free) struct arena arena = {0};
     json_auto_t *messages_shown = must_have(json_object());
     struct page page = {&arena, output, report, report->style, messages_shown, NULL, false};
-    FOR_EACH (audit, report->audits)
-        append_audit(&page, audit);
+    FOR_EACH (audit, report->audits) {
+        CLEANUP(arena_free) struct arena scratch = {0};
+        page.arena = &scratch;
+        (shows_only_changes(&page) ? append_new_results : append_audit)(&page, audit);
+        page.arena = &arena;
+    }
     append_failures(&page);
+    append_changes(&page);
     append_closing(&page);
     return 0;
 }

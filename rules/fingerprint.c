@@ -1,7 +1,5 @@
 #include "rules/fingerprint.h"
 
-#include "rules/origin.h"
-
 #include <sha2.h>
 #include <string.h>
 
@@ -33,6 +31,34 @@ static const char *lasting_name(struct arena *arena, const struct origin *origin
     return origin->name;
 }
 
+const char *target_key(struct arena *arena, const struct origin *origin, const char *pod_namespace,
+                       const char *workload, const char *container_name)
+{
+    if (pod_namespace && workload && container_name)
+        return arena_printf(arena, "%s/%s/%s", pod_namespace, workload, container_name);
+    return text_replace(arena, lasting_name(arena, origin), "\t", ": ");
+}
+
+/* Whoever accepted a doubt has not accepted the failure that it may turn into. */
+static const char *identify(struct arena *arena, const char *target, const struct result *result)
+{
+    enum status status = result->waiver ? result->status_before : result->status;
+    return arena_printf(arena, "%s\n%s\n%s%s", target, result->rule->id, result->subject,
+                        status == STATUS_UNKNOWN ? "\nunknown" : "");
+}
+
+static const char *digest_of(struct arena *arena, const char *identity)
+{
+    char digest[SHA256_DIGEST_STRING_LENGTH];
+    SHA256Data((const uint8_t *)identity, strlen(identity), digest);
+    return arena_copy(arena, digest, FINGERPRINT_LENGTH);
+}
+
+const char *result_fingerprint(struct arena *arena, const char *target, const struct result *result)
+{
+    return digest_of(arena, identify(arena, target, result));
+}
+
 void results_add_fingerprints(struct arena *arena, const struct snapshot *snapshot,
                               struct results results)
 {
@@ -44,17 +70,12 @@ void results_add_fingerprints(struct arena *arena, const struct snapshot *snapsh
         "SELECT pod_namespace || '/' || workload || '/' || container_name FROM target");
     target = target ? target : lasting_name(&scratch, &origin);
     FOR_EACH (result, results) {
-        /* Whoever accepted a doubt has not accepted the failure that it may turn into. */
-        const char *identity =
-            arena_printf(&scratch, "%s\n%s\n%s%s", target, result->rule->id, result->subject,
-                         result->status == STATUS_UNKNOWN ? "\nunknown" : "");
+        const char *identity = identify(&scratch, target, result);
         FOR_EACH (part, result->identity)
             identity = arena_printf(&scratch, "%s\n%s", identity,
                                     origin.in_user_files && **part == '/'
                                         ? origin_path(&scratch, &origin, *part)
                                         : *part);
-        char digest[SHA256_DIGEST_STRING_LENGTH];
-        SHA256Data((const uint8_t *)identity, strlen(identity), digest);
-        result->fingerprint = arena_copy(arena, digest, FINGERPRINT_LENGTH);
+        result->fingerprint = digest_of(arena, identity);
     }
 }

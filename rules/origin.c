@@ -23,18 +23,14 @@ const char *origin_path(struct arena *arena, const struct origin *origin, const 
     return *rest ? rest : ".";
 }
 
-struct origin origin_of(struct arena *arena, const struct snapshot *snapshot)
+struct origin origin_make(struct arena *arena, const char *kind, const char *name, const char *path)
 {
     AUTO_FREE char *directory = getcwd(NULL, 0);
     struct origin origin = {
-        .kind = snapshot_value(snapshot, arena, "SELECT kind FROM target"),
-        .name = snapshot_value(snapshot, arena, "SELECT name FROM target"),
+        .kind = kind,
+        .name = name,
         .directory = directory ? text_escape(arena, span_of(directory)) : NULL,
     };
-    const char *path = snapshot_value(snapshot, arena, "SELECT path FROM target");
-    uint64_t line = 0;
-    if (text_to_number(snapshot_value(snapshot, arena, "SELECT line FROM target"), 10, &line))
-        origin.line = (int64_t)line;
     origin.path = origin_path(arena, &origin, path);
     origin.running = text_matches(origin.kind, "container pid self");
     origin.in_user_files = path && !origin.running && !text_equal(origin.kind, "image");
@@ -42,6 +38,18 @@ struct origin origin_of(struct arena *arena, const struct snapshot *snapshot)
         origin.name = origin.path;
     if (!origin.name)
         origin.name = "";
+    return origin;
+}
+
+struct origin origin_of(struct arena *arena, const struct snapshot *snapshot)
+{
+    struct origin origin =
+        origin_make(arena, snapshot_value(snapshot, arena, "SELECT kind FROM target"),
+                    snapshot_value(snapshot, arena, "SELECT name FROM target"),
+                    snapshot_value(snapshot, arena, "SELECT path FROM target"));
+    uint64_t line = 0;
+    if (text_to_number(snapshot_value(snapshot, arena, "SELECT line FROM target"), 10, &line))
+        origin.line = (int64_t)line;
     return origin;
 }
 

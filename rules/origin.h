@@ -16,6 +16,10 @@ struct origin {
 
 struct origin origin_of(struct arena *arena, const struct snapshot *snapshot);
 
+/* The same from the columns of the table `target`, any of which may be NULL. It has no line. */
+struct origin origin_make(struct arena *arena, const char *kind, const char *name,
+                          const char *path);
+
 /* One of the user's paths with no "." or ".." inside; relative, if it is beneath the working
  * directory. NULL stays NULL. */
 const char *origin_path(struct arena *arena, const struct origin *origin, const char *path);

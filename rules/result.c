@@ -8,6 +8,14 @@ const char *status_name(enum status status)
     return names[status];
 }
 
+bool status_parse(const char *name, enum status *status)
+{
+    for (*status = STATUS_FAIL; *status <= STATUS_WAIVED; (*status)++)
+        if (text_equal(name, status_name(*status)))
+            return true;
+    return false;
+}
+
 bool result_is_open(const struct result *result)
 {
     return result->status == STATUS_FAIL || result->status == STATUS_UNKNOWN;

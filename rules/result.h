@@ -38,6 +38,7 @@ struct results {
 };
 
 const char *status_name(enum status status);
+MUST_CHECK bool status_parse(const char *name, enum status *status);
 
 /* Whether it fails or is unknown. */
 bool result_is_open(const struct result *result);

@@ -92,7 +92,7 @@ static int check_tables_present(struct snapshot *snapshot, json_t *tables, struc
     return found;
 }
 
-static int load_tables(struct snapshot *snapshot, json_t *tables, struct error *error)
+int snapshot_from_json(struct snapshot *snapshot, json_t *tables, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct strings known_tables = snapshot_tables(snapshot, &arena);
@@ -133,7 +133,7 @@ int snapshots_from_json(struct arena *arena, const json_t *document, struct snap
     json_t *tables = NULL;
     json_array_foreach (targets, index, tables) {
         APPEND(arena, loaded, snapshot_new());
-        if (load_tables(loaded.items[index], tables, error) < 0)
+        if (snapshot_from_json(loaded.items[index], tables, error) < 0)
             return error_wrap(error, "target %zu", index + 1);
     }
     FOR_EACH (snapshot, loaded)
