@@ -55,6 +55,8 @@ endforeach()
 embed_files(launcher_borrowed builtin_profiles launcher/profiles/*.yaml)
 include(cmake/collector.cmake)
 
+include(cmake/systemd.cmake)
+
 if(MCPAUDIT_TESTS)
     add_subdirectory(tests)
 endif()
