@@ -366,7 +366,7 @@ static void append_closing(const struct page *page)
     if (report->fix) {
         start_section(page);
         append_fix_account(page->output, page->style, report->fix);
-    } else {
+    } else if (!shows_only_changes(page)) {
         append_fix_hint(page);
     }
     if (report->audits.count + report->failures.count > 1 || shows_only_changes(page)) {
