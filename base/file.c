@@ -128,7 +128,8 @@ int file_replace(const char *path, struct span content, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const char *temporary = arena_printf(&arena, "%s.%d.tmp", path, getpid());
-    /* In a container every run has the same pid, so one that was killed here would stop the rest. */
+    /* In a container every run has the same pid, so one that was killed here would stop the rest.
+     */
     unlink(temporary);
     AUTO_CLOSE int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (fd < 0)

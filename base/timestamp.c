@@ -11,7 +11,8 @@ const char *timestamp_now(struct arena *arena, struct error *error)
 {
     const char *fixed = getenv("SOURCE_DATE_EPOCH");
     uint64_t seconds = (uint64_t)time(NULL);
-    if (fixed && *fixed && (!text_to_number(fixed, 10, &seconds) || seconds > LAST_SECOND_OF_9999)) {
+    if (fixed && *fixed &&
+        (!text_to_number(fixed, 10, &seconds) || seconds > LAST_SECOND_OF_9999)) {
         error_set(error, "SOURCE_DATE_EPOCH must be a number of seconds since 1970");
         return NULL;
     }

@@ -179,7 +179,8 @@ static int open_targets(struct run *run, struct error *error)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be
      * valid. */
-    if (!run->settings.egress.probe && !options.start && !options.loaded_seccomp && !run->options.merge)
+    if (!run->settings.egress.probe && !options.start && !options.loaded_seccomp &&
+        !run->options.merge)
         target_start_early(run->targets.items);
     return 0;
 }

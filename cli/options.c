@@ -181,8 +181,9 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         return error_set(error, "--history and --merge are for reports, not for --query, "
                                 "--list-rules or --explain");
     if (options->merge && (options->all || options->fix || options->start || options->probe_egress))
-        return error_set(error, "--merge reads what was saved, so it takes no --all, --fix, --start "
-                                "or --probe-egress");
+        return error_set(error,
+                         "--merge reads what was saved, so it takes no --all, --fix, --start "
+                         "or --probe-egress");
     if (options->explain && (options->list_rules || !text_equal(options->format, "text")))
         return error_set(error,
                          "--explain prints one rule as text; for JSON use --list-rules alone");

@@ -36,7 +36,8 @@ static int judge_snapshot(struct arena *arena, struct merging *merging, json_t *
         return -1;
     allow_runtimes(merging->snapshot, run->settings.mcp_runtimes);
     *audit = audit_of(arena, merging->snapshot);
-    return rules_evaluate_compiled(arena, &run->compiled, merging->snapshot, &audit->results, error);
+    return rules_evaluate_compiled(arena, &run->compiled, merging->snapshot, &audit->results,
+                                   error);
 }
 
 static int add_target(struct merging *merging, json_t *target, struct error *error)
@@ -107,8 +108,9 @@ static void carry_over(struct merging *merging)
     for (size_t i = 0; i < json_array_size(errors); i++) {
         const char *name = json_text_at(json_array_get(errors, i), "target");
         const char *message = json_text_at(json_array_get(errors, i), "message");
-        record_failure(merging, name ? name : merging->source,
-                       arena_printf(&scratch, "%s: %s", merging->source, message ? message : "error"));
+        record_failure(
+            merging, name ? name : merging->source,
+            arena_printf(&scratch, "%s: %s", merging->source, message ? message : "error"));
     }
     struct strings notes = json_strings_at(&scratch, merging->rest, "passed_over");
     FOR_EACH (note, notes)

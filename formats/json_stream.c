@@ -33,7 +33,8 @@ static void decode_start(struct json_stream *stream)
         buffer_append(&all, rest.data, rest.size);
         rest = (struct span){arena_copy(&stream->arena, all.data, all.size), all.size};
     }
-    stream->unread = *stream->failure.message ? span_of("") : encoding_to_utf8(&stream->arena, rest);
+    stream->unread =
+        *stream->failure.message ? span_of("") : encoding_to_utf8(&stream->arena, rest);
     stream->fd = -1;
 }
 
@@ -116,7 +117,8 @@ static json_t *take_value(struct json_stream *stream, size_t limit, struct error
     while (!extent.complete && peek(stream) != END) {
         size_t size = measure(&extent, stream->unread);
         if (stream->value.size + size > limit) {
-            error_set(error, "line %zu: more than the limit of 64 MiB in one part", line_breaks + 1);
+            error_set(error, "line %zu: more than the limit of 64 MiB in one part",
+                      line_breaks + 1);
             return NULL;
         }
         buffer_append(&stream->value, stream->unread.data, size);

@@ -15,7 +15,7 @@ struct today {
     struct arena *arena;
     const struct report *report;
     json_t *fails_by_fingerprint; /* false if it is waived */
-    json_t *doubts_by_target; /* the rules that some replica could not be judged by */
+    json_t *doubts_by_target;     /* the rules that some replica could not be judged by */
     json_t *nodes, *failed, *incomplete;
     json_t *pods; /* their containers' names and keys */
 };
@@ -108,8 +108,8 @@ static enum fate fate_of(const struct today *today, const struct past_finding *p
         return FATE_TARGET_ABSENT;
     if (!rules_find(today->report->rules, past->rule))
         return FATE_RULE_NOT_RUN;
-    bool judged =
-        !json_object_get(doubts, past->rule) && !json_object_get(today->incomplete, past->target_key);
+    bool judged = !json_object_get(doubts, past->rule) &&
+                  !json_object_get(today->incomplete, past->target_key);
     return judged ? FATE_FIXED : FATE_UNKNOWN;
 }
 
@@ -245,14 +245,14 @@ static json_t *past_to_json(struct past_findings findings)
     json_t *array = must_have(json_array());
     FOR_EACH (past, findings)
         json_array_append_new(
-            array, must_have(json_pack(
-                       "{ss ss ss ss ss ss ss ss* ss* ss so so}", "state", fate_name(past->fate),
-                       "target", past->target, "rule", past->rule, "severity",
-                       severity_name(past->severity), "subject", past->subject, "message",
-                       past->message, "fingerprint", past->fingerprint, "first_seen",
-                       past->first_seen, "last_seen", past->last_seen, "target_key",
-                       past->target_key, "names", json_text_array(past->names), "nodes",
-                       json_text_array(past->nodes))));
+            array, must_have(json_pack("{ss ss ss ss ss ss ss ss* ss* ss so so}", "state",
+                                       fate_name(past->fate), "target", past->target, "rule",
+                                       past->rule, "severity", severity_name(past->severity),
+                                       "subject", past->subject, "message", past->message,
+                                       "fingerprint", past->fingerprint, "first_seen",
+                                       past->first_seen, "last_seen", past->last_seen, "target_key",
+                                       past->target_key, "names", json_text_array(past->names),
+                                       "nodes", json_text_array(past->nodes))));
     return array;
 }
 

@@ -182,7 +182,8 @@ static int append_with_targets(const struct report *report, const json_t *docume
         if (!target)
             return -1;
         append_indented(output, target);
-        buffer_append_text(output, audit + 1 < report->audits.items + report->audits.count ? "," : "\n  ");
+        buffer_append_text(output,
+                           audit + 1 < report->audits.items + report->audits.count ? "," : "\n  ");
     }
     buffer_append_text(output, closing);
     return 0;

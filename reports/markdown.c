@@ -124,11 +124,13 @@ static void add_group(struct summary *summary, const struct audit *audit, const 
         last = "";
     }
     const char *remark = group_remark(arena, audit, group);
-    if (remark && !(summary->report->has_baseline && !summary->report->scanned_at && audit->replicas.count == 0))
+    if (remark && !(summary->report->has_baseline && !summary->report->scanned_at &&
+                    audit->replicas.count == 0))
         severity = arena_printf(arena, "%s (%s)", severity, remark);
-    if (summary->report->only_changes && worst->status == STATUS_FAIL && text_starts_with(remark, "new"))
-        ADD_CELLS(&summary->tables[NEW], severity_name(worst->severity), where ? where : origin->name,
-                  group_rules(arena, summary->report, group), text);
+    if (summary->report->only_changes && worst->status == STATUS_FAIL &&
+        text_starts_with(remark, "new"))
+        ADD_CELLS(&summary->tables[NEW], severity_name(worst->severity),
+                  where ? where : origin->name, group_rules(arena, summary->report, group), text);
     ADD_CELLS(&summary->tables[table], severity, where ? where : origin->name,
               group_rules(arena, summary->report, group), text, table == UNCHECKED ? NULL : last);
 }
@@ -162,7 +164,9 @@ static void add_target(struct summary *summary, const struct audit *audit)
     enum verdict verdict = audit_verdict(summary->report, audit);
     const char *label = target_label(arena, &origin);
     const char *replicas = replicas_text(arena, audit);
-    ADD_CELLS(&summary->tables[TARGETS], replicas ? arena_printf(arena, "%s (%s)", label, replicas) : label, verdict_word(summary->report, verdict),
+    ADD_CELLS(&summary->tables[TARGETS],
+              replicas ? arena_printf(arena, "%s (%s)", label, replicas) : label,
+              verdict_word(summary->report, verdict),
               arena_printf(arena, "%.3g", results_score(audit->results)),
               tally_failures(arena, &tally));
     if (verdict == VERDICT_ERROR)
@@ -185,9 +189,10 @@ static void add_past(struct summary *summary, struct past_findings findings)
 {
     FOR_EACH (past, findings)
         if (past->is_news || summary->report->style.verbose)
-            ADD_CELLS(&summary->tables[GONE], severity_name(past->severity), past->target, past->rule,
-                      past->message, fate_text(past->fate),
-                      arena_printf(summary->arena, "%.10s", past->first_seen ? past->first_seen : ""));
+            ADD_CELLS(
+                &summary->tables[GONE], severity_name(past->severity), past->target, past->rule,
+                past->message, fate_text(past->fate),
+                arena_printf(summary->arena, "%.10s", past->first_seen ? past->first_seen : ""));
 }
 
 static void fill_tables(struct summary *summary)

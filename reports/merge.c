@@ -261,8 +261,9 @@ int merger_add(struct merger *merger, const struct audit *audit, const char *sou
         return error_set(error, "more than the limit of %d results for one workload", MAX_RESULTS);
     size_t *places = arena_alloc(&scratch, count * sizeof *places);
     for (size_t i = 0; i < count; i++)
-        places[i] = add_replica(
-            merger, target, audit->replicas.count > 0 ? audit->replicas.items[i] : grouping.replica);
+        places[i] =
+            add_replica(merger, target,
+                        audit->replicas.count > 0 ? audit->replicas.items[i] : grouping.replica);
     results->items = must_have(reallocarray(
         results->items, results->count + audit->results.count + 1, sizeof *results->items));
     FOR_EACH (result, audit->results) {
@@ -323,7 +324,8 @@ static int compare_targets(const void *left, const void *right)
     const struct audit *a = &((const struct merged *)left)->audit;
     const struct audit *b = &((const struct merged *)right)->audit;
     int order = strcmp(a->origin.name, b->origin.name);
-    return order != 0 ? order : strcmp(a->results.items->fingerprint, b->results.items->fingerprint);
+    return order != 0 ? order
+                      : strcmp(a->results.items->fingerprint, b->results.items->fingerprint);
 }
 
 void merger_finish(struct merger *merger, struct report *report)

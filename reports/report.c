@@ -23,7 +23,9 @@ const struct report_format *report_format_named(const char *name, struct error *
     FOR_EACH_IN_TABLE (format, formats)
         if (strcasecmp(format->name, name) == 0)
             return format;
-    error_set(error, "unknown format '%.64s'; use text, json, html, sarif, markdown, junit, prometheus or snapshot",
+    error_set(error,
+              "unknown format '%.64s'; use text, json, html, sarif, markdown, junit, prometheus or "
+              "snapshot",
               name);
     return NULL;
 }
@@ -37,7 +39,9 @@ const struct report_format *report_format_for_file(const char *path, struct erro
     FOR_EACH_IN_TABLE (format, formats)
         if (text_matches(name, format->file_patterns))
             return format;
-    error_set(error, "%s: the name must end in .txt, .json, .html, .sarif, .md, .xml, .prom or .snapshot", path);
+    error_set(error,
+              "%s: the name must end in .txt, .json, .html, .sarif, .md, .xml, .prom or .snapshot",
+              path);
     return NULL;
 }
 

@@ -10,7 +10,8 @@ enum { MAX_OTHER_RULES = 1000 };
 
 void stored_reader_open(struct stored_reader *reader, struct rules *rules)
 {
-    struct rule *items = arena_alloc(reader->arena, (rules->count + MAX_OTHER_RULES) * sizeof *items);
+    struct rule *items =
+        arena_alloc(reader->arena, (rules->count + MAX_OTHER_RULES) * sizeof *items);
     rules->items = memcpy(items, rules->items, rules->count * sizeof *items);
     reader->rules = rules;
     reader->own_rules = rules->count;
@@ -88,7 +89,8 @@ static int read_result(struct arena *arena, const struct stored_reader *reader,
         !result.subject || !result.message ||
         !text_matches(result.basis, "observed declared inferred") ||
         !consists_of(result.fingerprint, "*[!0-9a-f]*", 32, 32))
-        return error_set(error, "expected a status, severity, subject, basis, message and fingerprint");
+        return error_set(error,
+                         "expected a status, severity, subject, basis, message and fingerprint");
     result.rule = rule_named(reader, json_text_at(object, "rule"), result.severity);
     if (!result.rule)
         return error_set(error, "expected a rule's id, and at most %d that are not known here",
@@ -167,8 +169,8 @@ static const char *read_servers(struct arena *arena, const json_t *list)
 
 static int read_facts(const json_t *target, struct snapshot *snapshot, struct error *error)
 {
-    static const char *const names[] = {"kind", "name",          "id",      "image",
-                                        "node", "engine",        "runtime", "incomplete",
+    static const char *const names[] = {"kind", "name",          "id",       "image",
+                                        "node", "engine",        "runtime",  "incomplete",
                                         "pod",  "pod_namespace", "workload", "container_name"};
     if (!json_text_at(target, "kind") || !json_text_at(target, "name") ||
         json_array_size(json_at(target, "results")) == 0)

@@ -255,12 +255,14 @@ static bool shares_line(const struct past_finding *first, const struct past_find
 static const char *past_text(struct arena *arena, const struct past_finding *past, size_t count)
 {
     if (past->fate >= FATE_TARGET_FAILED && count > 1)
-        return arena_printf(arena, "%s: %zu findings: %s", past->target, count, fate_text(past->fate));
+        return arena_printf(arena, "%s: %zu findings: %s", past->target, count,
+                            fate_text(past->fate));
     const char *text = arena_printf(arena, "%s: %s: %s [%s]", past->target,
                                     severity_name(past->severity), past->message, past->rule);
     if (past->first_seen)
         text = arena_printf(arena, "%s (first seen %.10s)", text, past->first_seen);
-    return past->fate == FATE_FIXED ? text : arena_printf(arena, "%s: %s", text, fate_text(past->fate));
+    return past->fate == FATE_FIXED ? text
+                                    : arena_printf(arena, "%s: %s", text, fate_text(past->fate));
 }
 
 static void append_past(const struct page *page, const char *heading, struct past_findings all)

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #define SAMPLE                                                                                     \
-    "{\"a\": \"]}\\\\\", \"list\": [1, \"\\\",\", {\"b\": [[], {}]}, null],\r\n \"z\": {\"list\": [2]}}"
+    "{\"a\": \"]}\\\\\", \"list\": [1, \"\\\",\", {\"b\": [[], {}]}, null],\r\n \"z\": "           \
+    "{\"list\": [2]}}"
 
 static int collect(json_t *item, void *list, struct error *error)
 {
@@ -35,7 +36,8 @@ static void it_takes_what_jansson_takes_whichever_byte_is_changed(void **state)
         for (const char *byte = "{}[],:\"\\ 1x"; *byte; byte++) {
             char *text = arena_strdup(*state, SAMPLE);
             text[at] = *byte;
-            CLEANUP(json_stream_close) struct json_stream stream = {.fd = -1, .unread = span_of(text)};
+            CLEANUP(json_stream_close)
+            struct json_stream stream = {.fd = -1, .unread = span_of(text)};
             json_auto_t *streamed = read_whole(&stream);
             json_auto_t *expected = json_loads(text, 0, NULL);
             if (expected ? !json_equal(streamed, expected) : streamed != NULL)
