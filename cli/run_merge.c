@@ -7,6 +7,7 @@
 #include "formats/json_values.h"
 #include "reports/stored.h"
 #include "rules/evaluate.h"
+#include "rules/path_search.h"
 #include "scanner/mcp/settings.h"
 
 #include <fcntl.h>
@@ -46,13 +47,17 @@ static int add_target(struct merging *merging, json_t *target, struct error *err
     struct run *run = merging->run;
     struct audit audit;
     snapshot_clear(merging->snapshot);
-    int result =
-        json_at(target, "target")
-            ? judge_snapshot(&scratch, merging, target, &audit, error)
-            : stored_audit(&scratch, &merging->stored, target, merging->snapshot, &audit, error);
+    bool is_snapshot = json_at(target, "target") != NULL;
+    int result = is_snapshot ? judge_snapshot(&scratch, merging, target, &audit, error)
+                             : stored_audit(&scratch, &merging->stored, target, merging->snapshot,
+                                            &audit, error);
     if (result < 0 ||
         ledger_waive(&run->arena, &run->ledger, merging->snapshot, audit.results, error) < 0)
         return -1;
+    if (is_snapshot) {
+        audit.paths = paths_find(&scratch, &run->compiled, audit.results);
+        audit.graph = graph_find(&scratch, &run->compiled);
+    }
     const char *source = merging->number > 1
                              ? arena_printf(&scratch, "%s #%zu", merging->source, merging->number)
                              : merging->source;

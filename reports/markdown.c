@@ -3,6 +3,7 @@
 #include "reports/findings.h"
 #include "reports/fixes.h"
 #include "reports/history.h"
+#include "reports/paths.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -22,6 +23,7 @@ enum {
     ERRORS,
     NEW,
     GONE,
+    PATHS,
     STOPPING,
     FIXED,
     LEFT,
@@ -155,6 +157,35 @@ static void add_results(struct summary *summary, enum status status)
             add_group(summary, entry->audit, entry->group);
 }
 
+/* A row for the path, and one for each step. Only the first is counted. */
+static void add_path(struct summary *summary, const struct audit *audit,
+                     const struct exposure_path *path)
+{
+    struct arena *arena = summary->arena;
+    struct table *table = &summary->tables[PATHS];
+    ADD_CELLS(table, severity_name(path->severity), audit_fact(arena, audit, "name"),
+              path_heading(arena, path), path->fix);
+    struct table steps = {0};
+    FOR_EACH (step, path->steps)
+        ADD_CELLS(&steps, "", "",
+                  arena_printf(arena, "%td. %s", step - path->steps.items + 1,
+                               path_step_text(arena, (struct text_style){0}, step)),
+                  "");
+    if (table->left_out == 0)
+        buffer_append_text(&table->rows, buffer_text(&steps.rows));
+    buffer_free(&steps.rows);
+}
+
+static void add_paths(struct summary *summary)
+{
+    for (int severity = SEVERITY_CRITICAL; severity >= SEVERITY_INFO; severity--)
+        FOR_EACH (audit, summary->report->audits)
+            FOR_EACH (path, audit->paths)
+                if ((int)path->severity == severity &&
+                    (!path->waived || summary->report->style.verbose))
+                    add_path(summary, audit, path);
+}
+
 static void add_target(struct summary *summary, const struct audit *audit)
 {
     struct arena *arena = summary->arena;
@@ -210,6 +241,7 @@ static void fill_tables(struct summary *summary)
         add_past(summary, report->changes->fixed);
         add_past(summary, report->changes->unconfirmed);
     }
+    add_paths(summary);
     add_results(summary, STATUS_FAIL);
     add_results(summary, STATUS_UNKNOWN);
     add_results(summary, STATUS_WAIVED);
@@ -235,6 +267,8 @@ int write_markdown(const struct report *report, struct buffer *output, struct er
             [ERRORS] = {.title = "Not audited", .columns = "Target | Why"},
             [NEW] = {.title = "New", .columns = FINDING_COLUMNS},
             [GONE] = {.title = "No longer seen", .columns = FINDING_COLUMNS " | Why | First seen"},
+            [PATHS] = {.title = "Exposure paths",
+                       .columns = "Severity | Where | Path | Cheapest fix"},
             [STOPPING] = {.title = "Failing the gate", .columns = FINDING_COLUMNS " | Fix"},
             [FIXED] = {.title = "Changes", .columns = "Target | State | Change"},
             [LEFT] = {.title = "Left as it is", .columns = "Target | State | Change"},

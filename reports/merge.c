@@ -26,7 +26,7 @@ void merger_free(struct merger *merger)
     arena_free(&merger->arena);
 }
 
-static const char *keep(struct merger *merger, const char *text)
+const char *merger_keep(struct merger *merger, const char *text)
 {
     if (!text)
         return NULL;
@@ -86,7 +86,7 @@ static struct result keep_result(struct merger *merger, struct result result)
     const char **texts[] = {&result.subject, &result.message, &result.basis,     &result.fix,
                             &result.cause,   &result.path,    &result.first_seen};
     FOR_EACH_IN_TABLE (text, texts)
-        **text = keep(merger, **text);
+        **text = merger_keep(merger, **text);
     result.fingerprint = arena_strdup(&merger->arena, result.fingerprint);
     result.identity = (struct strings){0};
     result.only_in.items = NULL;
@@ -94,9 +94,9 @@ static struct result keep_result(struct merger *merger, struct result result)
     if (result.waiver) {
         struct waiver *waiver = arena_alloc(&merger->arena, sizeof *waiver);
         *waiver = (struct waiver){.rule = result.rule->id,
-                                  .reason = keep(merger, result.waiver->reason),
-                                  .expires = keep(merger, result.waiver->expires),
-                                  .file = keep(merger, result.waiver->file),
+                                  .reason = merger_keep(merger, result.waiver->reason),
+                                  .expires = merger_keep(merger, result.waiver->expires),
+                                  .file = merger_keep(merger, result.waiver->file),
                                   .line = result.waiver->line};
         result.waiver = waiver;
     }
@@ -121,7 +121,7 @@ static void add_result(struct merger *merger, struct merged *target, const struc
     }
     if (!is_finding(result))
         return;
-    kept->first_seen = keep(merger, timestamp_earlier(kept->first_seen, result->first_seen));
+    kept->first_seen = merger_keep(merger, timestamp_earlier(kept->first_seen, result->first_seen));
     for (size_t i = 0; i < count && result->only_in.count == 0; i++)
         APPEND(&merger->arena, kept->only_in, places[i]);
     FOR_EACH (place, result->only_in)
@@ -135,7 +135,8 @@ static size_t add_replica(struct merger *merger, struct merged *target, struct r
     size_t at = place_of(target->index, replica_key(&scratch, &replica), audit->replicas.count);
     if (at == audit->replicas.count)
         APPEND(&merger->arena, audit->replicas,
-               {keep(merger, replica.name), keep(merger, replica.node), keep(merger, replica.id)});
+               {merger_keep(merger, replica.name), merger_keep(merger, replica.node),
+                merger_keep(merger, replica.id)});
     return at;
 }
 
@@ -151,7 +152,7 @@ static void join_facts(struct merger *merger, struct arena *scratch, struct audi
     kept->facts.count = count;
     const char *incomplete = audit_fact(scratch, audit, "incomplete");
     if (incomplete && !audit_fact(scratch, kept, "incomplete"))
-        APPEND(&merger->arena, kept->facts, {"incomplete", keep(merger, incomplete)});
+        APPEND(&merger->arena, kept->facts, {"incomplete", merger_keep(merger, incomplete)});
     kept->assumes_a_server |= audit->assumes_a_server;
 }
 
@@ -170,24 +171,24 @@ static void join_servers(struct merger *merger, struct audit *kept, const char *
             json_array_append(all, json_array_get(others, i));
     }
     AUTO_FREE char *text = json_dumps(all, JSON_COMPACT);
-    kept->servers = text ? keep(merger, text) : kept->servers;
+    kept->servers = text ? merger_keep(merger, text) : kept->servers;
 }
 
 static struct merged start_target(struct merger *merger, const struct audit *audit,
                                   const char *name)
 {
     struct audit kept = {.origin = audit->origin,
-                         .servers = keep(merger, audit->servers),
+                         .servers = merger_keep(merger, audit->servers),
                          .assumes_a_server = audit->assumes_a_server};
     kept.origin.name = name;
     const char **texts[] = {&kept.origin.kind, &kept.origin.name, &kept.origin.path,
                             &kept.origin.directory};
     FOR_EACH_IN_TABLE (text, texts)
-        **text = keep(merger, **text);
+        **text = merger_keep(merger, **text);
     FOR_EACH (fact, audit->facts)
         APPEND(&merger->arena, kept.facts,
-               {keep(merger, fact->name),
-                keep(merger, text_equal(fact->name, "name") ? name : fact->value)});
+               {merger_keep(merger, fact->name),
+                merger_keep(merger, text_equal(fact->name, "name") ? name : fact->value)});
     return (struct merged){.audit = kept};
 }
 
@@ -271,6 +272,7 @@ int merger_add(struct merger *merger, const struct audit *audit, const char *sou
             result->fingerprint = result_fingerprint(&scratch, grouping.name, result);
         add_result(merger, target, result, places, count);
     }
+    paths_join(merger, &target->audit, audit);
     return 0;
 }
 
@@ -317,6 +319,7 @@ static void settle_results(struct audit *audit)
             results->items[count++] = *result;
     }
     results->count = count;
+    paths_settle(audit);
 }
 
 static int compare_targets(const void *left, const void *right)

@@ -20,3 +20,10 @@ MUST_CHECK int merger_add(struct merger *merger, const struct audit *audit, cons
 
 /* Gives the report its audits, sorted by name. */
 void merger_finish(struct merger *merger, struct report *report);
+
+/* Between merge.c, merge_paths.c and stored.c. Equal texts are kept at one address. */
+const char *merger_keep(struct merger *merger, const char *text);
+void paths_join(struct merger *merger, struct audit *kept, const struct audit *audit);
+void paths_settle(struct audit *kept);
+const struct result *find_evidence(struct results results, const char *rule,
+                                   const char *fingerprint);

@@ -2,11 +2,12 @@
 
 #include "formats/json_values.h"
 #include "reports/history.h"
+#include "reports/merge.h"
 #include "rules/fingerprint.h"
 
 #include <string.h>
 
-enum { MAX_OTHER_RULES = 1000 };
+enum { MAX_OTHER_RULES = 1000, MAX_PATHS_READ = 100, MAX_STEPS = 32 };
 
 void stored_reader_open(struct stored_reader *reader, struct rules *rules)
 {
@@ -167,6 +168,71 @@ static const char *read_servers(struct arena *arena, const json_t *list)
     return arena_strdup(arena, text);
 }
 
+static size_t count_at(const json_t *object, const char *path)
+{
+    json_int_t count = json_integer_value(json_at(object, path));
+    return count > 0 && count <= INT32_MAX ? (size_t)count : 0;
+}
+
+static int read_path(struct arena *arena, const json_t *object, struct audit *audit,
+                     struct error *error)
+{
+    struct exposure_path path = {.id = text_or(arena, object, "id", ""),
+                                 .title = text_or(arena, object, "title", ""),
+                                 .certain = json_is_true(json_at(object, "certain")),
+                                 .waived = json_is_true(json_at(object, "waived")),
+                                 .servers = stored_texts(arena, object, "servers"),
+                                 .assets = stored_texts(arena, object, "assets"),
+                                 .fix = text_or(arena, object, "fix", "")};
+    const json_t *steps = json_at(object, "steps");
+    if (json_array_size(steps) > MAX_STEPS || audit->paths.count == MAX_PATHS_READ)
+        return error_set(error, "more than the limit of %d paths or %d steps", MAX_PATHS_READ,
+                         MAX_STEPS);
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        const struct result *evidence = find_evidence(audit->results, json_text_at(step, "rule"),
+                                                      json_text_at(step, "fingerprint"));
+        path.waived &= !evidence || !result_is_open(evidence);
+        APPEND(
+            arena, path.steps,
+            {text_or(arena, step, "text", ""), evidence, json_is_true(json_at(step, "certain"))});
+    }
+    if (severity_parse(text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &path.severity,
+                       error) < 0)
+        return -1;
+    APPEND(arena, audit->paths, path);
+    return 0;
+}
+
+static struct access_graph read_graph(struct arena *arena, const json_t *object)
+{
+    struct access_graph graph = {.readers = stored_texts(arena, object, "readers"),
+                                 .secrets = stored_texts(arena, object, "secrets"),
+                                 .networks = stored_texts(arena, object, "networks"),
+                                 .left_out = count_at(object, "left_out")};
+    const json_t *edges = json_at(object, "edges");
+    for (size_t i = 0; i < json_array_size(edges); i++) {
+        const json_t *edge = json_array_get(edges, i);
+        APPEND(arena, graph.edges,
+               {text_or(arena, edge, "from", ""), text_or(arena, edge, "to", ""),
+                text_or(arena, edge, "via", ""), json_is_true(json_at(edge, "certain"))});
+    }
+    return graph;
+}
+
+static int read_paths(struct arena *arena, const json_t *target, struct audit *audit,
+                      struct error *error)
+{
+    const json_t *paths = json_at(target, "paths");
+    for (size_t i = 0; i < json_array_size(paths); i++)
+        if (read_path(arena, json_array_get(paths, i), audit, error) < 0)
+            return error_wrap(error, "path %zu", i + 1);
+    audit->paths.left_out = count_at(target, "paths_left_out");
+    audit->paths.doubt = stored_text(arena, target, "paths_incomplete");
+    audit->graph = read_graph(arena, json_at(target, "graph"));
+    return 0;
+}
+
 static int read_facts(const json_t *target, struct snapshot *snapshot, struct error *error)
 {
     static const char *const names[] = {"kind", "name",          "id",       "image",
@@ -205,5 +271,5 @@ int stored_audit(struct arena *arena, const struct stored_reader *reader, const 
         if (read_result(arena, reader, json_array_get(results, i), audit, error) < 0)
             return error_wrap(error, "result %zu", i + 1);
     complete_results(arena, reader, audit);
-    return 0;
+    return read_paths(arena, target, audit, error);
 }

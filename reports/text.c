@@ -1,9 +1,12 @@
-/* The report for people. For each target: the verdict, then one finding for each cause, the worst
- * first, then what is waived and what could not be checked. Last, what concerns them all. */
+/* The report for people. For each target: the verdict, its exposure paths, one finding for each
+ * cause, the worst first, then what is waived and what could not be checked. Last, what concerns
+ * them all. */
 #include "reports/findings.h"
 #include "reports/fixes.h"
 #include "reports/history.h"
 #include "reports/layout.h"
+#include "reports/overview.h"
+#include "reports/paths.h"
 
 #include <ctype.h>
 
@@ -120,11 +123,14 @@ static void append_repeats(const struct page *page, const struct origin *origin,
                          line.data);
 }
 
-static void append_findings(struct page *page, const struct origin *origin, struct results results)
+static void append_findings(struct page *page, const struct origin *origin, struct results results,
+                            bool headed)
 {
     struct groups findings = group_results(page->arena, results, STATUS_FAIL, page->style.verbose);
     struct groups repeats = {0};
-    if (findings.count > 0)
+    if (findings.count > 0 && headed)
+        append_heading(page, "Findings:");
+    else if (findings.count > 0)
         start_section(page);
     FOR_EACH (group, findings) {
         if (is_repeat(page, origin, group))
@@ -215,7 +221,8 @@ static void append_audit(struct page *page, const struct audit *audit)
     page->audit = audit;
     start_section(page);
     append_verdict(page, &origin, audit);
-    append_findings(page, &origin, audit->results);
+    bool has_paths = append_paths(page->output, page->style, INDENT, &audit->paths);
+    append_findings(page, &origin, audit->results, has_paths);
     append_waived(page, &origin, audit->results);
     append_unknown(page, &origin, audit->results);
     if (page->style.verbose) {
@@ -229,6 +236,20 @@ static bool shows_only_changes(const struct page *page)
     return page->report->only_changes && !page->style.verbose;
 }
 
+/* Those that a new result has a part in. */
+static struct exposure_paths new_paths(struct arena *arena, const struct audit *audit)
+{
+    struct exposure_paths paths = {0};
+    FOR_EACH (path, audit->paths) {
+        bool is_new = false;
+        FOR_EACH (step, path->steps)
+            is_new |= step->evidence && step->evidence->change == CHANGE_NEW;
+        if (is_new)
+            APPEND(arena, paths, *path);
+    }
+    return paths;
+}
+
 static void append_new_results(struct page *page, const struct audit *audit)
 {
     struct results results = {0};
@@ -240,7 +261,9 @@ static void append_new_results(struct page *page, const struct audit *audit)
     page->audit = audit;
     start_section(page);
     append_verdict(page, &audit->origin, audit);
-    append_findings(page, &audit->origin, results);
+    struct exposure_paths paths = new_paths(page->arena, audit);
+    bool has_paths = append_paths(page->output, page->style, INDENT, &paths);
+    append_findings(page, &audit->origin, results, has_paths);
     append_waived(page, &audit->origin, results);
     append_unknown(page, &audit->origin, results);
 }
@@ -390,6 +413,8 @@ int write_text(const struct report *report, struct buffer *output, struct error 
     CLEANUP(arena_free) struct arena arena = {0};
     json_auto_t *messages_shown = must_have(json_object());
     struct page page = {&arena, output, report, report->style, messages_shown, NULL, false};
+    if (!shows_only_changes(&page))
+        append_overview(output, report);
     FOR_EACH (audit, report->audits) {
         CLEANUP(arena_free) struct arena scratch = {0};
         page.arena = &scratch;

@@ -126,7 +126,7 @@ static int read_target(json_t *target, void *context, struct error *error)
     return 0;
 }
 
-static struct strings stored_texts(struct arena *arena, const json_t *object, const char *path)
+struct strings stored_texts(struct arena *arena, const json_t *object, const char *path)
 {
     struct strings texts = json_strings_at(arena, object, path);
     FOR_EACH (text, texts)

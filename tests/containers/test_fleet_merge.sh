@@ -19,6 +19,8 @@ test_replicas_are_grouped_and_the_worse_one_shows() {
     expect_json '[.targets[] | [.name, .replicas[].node]]' '[["prod/db/app","b"],["prod/web/app","a","b"]]'
     expect_equal "$(findings privilege.root '[.status, .only_in]')" '[["pass",null],["fail",[1]]]'
     expect_json '.targets[1].score' "$(jq '.targets[0].score' ../b.json)"
+    expect_json '.targets[1] | [.paths, .graph]' "$(jq -c '.targets[0] | [.paths, .graph]' ../b.json)"
+    expect_json '.targets[1].paths | length > 0' true
     expect_text all.txt "2 replicas on a, b"
     expect_text all.txt "only in prod/web-2/app on b"
     expect_text all.md "2 replicas on a, b"
