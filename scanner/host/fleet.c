@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/egress/network.h"
 #include "scanner/host/worker.h"
+#include "scanner/neighbours/neighbourhood.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -24,6 +25,7 @@ struct fleet {
     const struct target *target;
     int socket;
     struct host host;
+    struct neighbourhood neighbourhood;
     struct snapshot *empty; /* each worker fills its own copy */
     struct slot slots[MAX_WORKERS];
     size_t width, busy;
@@ -37,6 +39,7 @@ static void fleet_close(struct fleet *fleet)
         child_dismiss(&slot->describer);
     }
     snapshot_free(&fleet->empty);
+    neighbourhood_close(&fleet->neighbourhood);
     arena_free(&fleet->arena);
 }
 
@@ -203,6 +206,8 @@ int scan_fleet(const struct target *target, int socket, struct error *error)
 
     /* After the survey, so that it has the links and rules of every container that was found. */
     fleet.host.network = network_read_host(&fleet.arena);
+    neighbourhood_survey(&fleet.arena, &fleet.host, &fleet.neighbourhood);
+    fleet.host.neighbourhood = &fleet.neighbourhood;
     fleet.empty = snapshot_new();
     scan_wanted(&fleet);
     if (fleet.without_agent == fleet.total)

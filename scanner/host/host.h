@@ -31,6 +31,7 @@ struct host {
     struct strings problems;           /* why some may be missing */
     bool has_engine;
     const struct netns *network; /* the host's own, read already; or NULL */
+    const struct neighbourhood *neighbourhood; /* what the containers share */
 };
 
 /* Asks the engines and reads the runtimes' state, each in a child: no secret stays behind. */

@@ -118,6 +118,7 @@ void work_on_container(int socket, void *context)
     scan_open(&scan, &arena, job->empty);
     target_prepare_scan(job->target, &scan);
     scan.host = job->host;
+    scan.neighbourhood = job->host->neighbourhood;
     scan.listed = job->container;
     bool failed = (job->container->endpoint && ask_for_description(job, &error) < 0) ||
                   parser_jail_start(&scan.jail, &error) < 0 || locate(job, &scan, &error) < 0 ||

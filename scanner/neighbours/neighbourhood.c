@@ -147,19 +147,20 @@ static void index_mounts(struct survey *survey, struct neighbour *neighbour,
     }
 }
 
-static void index_neighbour(struct survey *survey, struct neighbour *neighbour)
+static void index_neighbour(struct survey *survey, const struct host_container *container,
+ struct neighbour *neighbour)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(process_close) struct process first = {.fd = -1};
     struct mount_table table;
     struct error error;
-    if (process_open(&arena, neighbour->pid, &first, &error) < 0) {
+    if (host_open_first(&arena, container, &first, &error) < 0) {
         if (error.code != ESRCH)
             miss(survey, neighbour, error.message);
         return;
     }
     if (!is_in_cgroup(neighbour, first.fd))
-        return; /* it has ended, and the pid is another's */
+        neighbour->id = NULL;
     if (runtime_of_process(&first) != RUNTIME_NATIVE) {
         survey->all->sandboxed = neighbour->name;
         return;
@@ -326,14 +327,22 @@ static void note_own_proc(struct survey *survey)
                 survey->host_proc = entry->device;
 }
 
-void neighbourhood_survey(struct arena *arena, struct neighbourhood *neighbourhood)
+void neighbourhood_survey(struct arena *arena, const struct host *host, struct neighbourhood *neighbourhood)
 {
     CLEANUP(survey_close)
     struct survey survey = {arena, .all = neighbourhood, .wanted = must_have(json_object())};
     neighbourhood->index = must_have(json_object());
     note_own_proc(&survey);
-    FOR_EACH (neighbour, neighbourhood->neighbours)
-        index_neighbour(&survey, neighbour);
+    if (host->problems.count > 0)
+        neighbourhood->unseen =
+            arena_printf(arena, "Some containers may be missing: %s", host->problems.items[0]);
+    FOR_EACH (container, host->containers)
+        APPEND(arena, neighbourhood->neighbours, {container->name, container->id, .pid = container->pid});
+    for (size_t i = 0; i < host->containers.count; i++) {
+        const struct host_container *container = &host->containers.items[i];
+        if (container->pid > 0 && !container->is_pause && !container->is_starting)
+            index_neighbour(&survey, container, &neighbourhood->neighbours.items[i]);
+    }
     json_auto_t *sharers = find_sharers(&survey);
     if (json_object_size(sharers) > 0)
         find_visitors(&survey, sharers);

@@ -2,8 +2,8 @@
  * before the scans fork, and from /proc alone: no container's filesystem can hang it. */
 #pragma once
 
+#include "scanner/host/host.h"
 #include "scanner/mounts/mountinfo.h"
-#include "scanner/process.h"
 
 #include <jansson.h>
 #include <stdatomic.h>
@@ -27,10 +27,8 @@ struct visitor {
 
 struct neighbour {
     const char *name;
-    const char *id; /* or NULL */
+    const char *id; /* NULL unless its cgroup is named so */
     int pid;        /* of its first process */
-
-    /* Set by the survey. */
     bool shares;                       /* it has something of another's in sight */
     ARRAY_OF(struct visitor) visitors; /* only if so */
 };
@@ -47,8 +45,7 @@ struct windows {
 };
 
 struct neighbourhood {
-    ARRAY_OF(struct neighbour) neighbours; /* the caller's to fill, whatever the filters select */
-
+    ARRAY_OF(struct neighbour) neighbours; /* whatever the filters select */
     struct windows windows;
     json_t *index;         /* from what is shown to positions in `windows` */
     const char *unseen;    /* why some container's mounts or processes are not known, or NULL */
@@ -57,7 +54,7 @@ struct neighbourhood {
     size_t promotion_count;
 };
 
-void neighbourhood_survey(struct arena *arena, struct neighbourhood *neighbourhood);
+void neighbourhood_survey(struct arena *arena, const struct host *host, struct neighbourhood *neighbourhood);
 void neighbourhood_close(struct neighbourhood *neighbourhood);
 
 /* The mounts that show `path` of the filesystem on `device`, or a folder above it. */
