@@ -91,7 +91,8 @@ static int pass_on(struct fleet *fleet, struct slot *slot, struct error *error)
     CLEANUP(arena_free) struct arena arena = {0};
     const struct host_container *container = slot->container;
     struct span answer;
-    if (child_receive(&slot->worker, &arena, PATIENCE_S * 1000, MAX_ANSWER_SIZE, &answer, error) < 0)
+    if (child_receive(&slot->worker, &arena, PATIENCE_S * 1000, MAX_ANSWER_SIZE, &answer, error) <
+        0)
         return -1;
     if (*answer.data == WORKER_SNAPSHOT)
         outcome_send_packed(fleet->socket, (struct span){answer.data + 1, answer.size - 1});
@@ -174,8 +175,9 @@ static void tell_of_survey(struct fleet *fleet)
         in_doubt += is_wanted(container) && container->selected == UNKNOWN;
     }
     if (in_doubt > 0)
-        note(fleet, "no engine tells the names or labels of %zu container%s, so the filter lets %s "
-                    "through",
+        note(fleet,
+             "no engine tells the names or labels of %zu container%s, so the filter lets %s "
+             "through",
              in_doubt, in_doubt == 1 ? "" : "s", in_doubt == 1 ? "it" : "them");
 }
 

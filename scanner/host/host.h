@@ -1,9 +1,9 @@
 /* What one look at the whole machine found. It is made once, and each container's scan reads it. */
 #pragma once
 
-#include "scanner/host/roster.h"
 #include "scanner/host/filter.h"
 #include "scanner/host/placement.h"
+#include "scanner/host/roster.h"
 
 struct host_container {
     const char *name;
@@ -14,7 +14,7 @@ struct host_container {
     const char *engine;              /* docker, podman, containerd, cri-o, or NULL */
     const struct endpoint *endpoint; /* where to ask for its description, or NULL */
     const char *bundle;              /* the folder of its OCI config.json, or NULL */
-    struct placement placement; /* as its runtime tells it */
+    struct placement placement;      /* as its runtime tells it */
     bool is_pause;                   /* it only holds a pod's namespaces open */
     bool is_starting;                /* its first process is still the runtime's */
     enum tristate selected;          /* by the filter; unknown if its labels are out of reach */
@@ -30,7 +30,7 @@ struct host {
     struct host_containers containers; /* by name; all, whatever the filter selects */
     struct strings problems;           /* why some may be missing */
     bool has_engine;
-    const struct netns *network; /* the host's own, read already; or NULL */
+    const struct netns *network;               /* the host's own, read already; or NULL */
     const struct neighbourhood *neighbourhood; /* what the containers share */
 };
 

@@ -28,7 +28,8 @@ void describe_containers(int socket, void *job)
         struct container container = {.engine = *request.container->endpoint};
         struct error error;
         bool found = container_inspect(&arena, request.container->id, &container, &error) == 0;
-        AUTO_FREE char *text = found ? must_have(json_dumps(container.inspect, JSON_COMPACT)) : NULL;
+        AUTO_FREE char *text =
+            found ? must_have(json_dumps(container.inspect, JSON_COMPACT)) : NULL;
         child_answer(socket, span_of(text), found ? NULL : &error);
     }
 }

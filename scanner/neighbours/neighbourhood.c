@@ -148,7 +148,7 @@ static void index_mounts(struct survey *survey, struct neighbour *neighbour,
 }
 
 static void index_neighbour(struct survey *survey, const struct host_container *container,
- struct neighbour *neighbour)
+                            struct neighbour *neighbour)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(process_close) struct process first = {.fd = -1};
@@ -327,7 +327,8 @@ static void note_own_proc(struct survey *survey)
                 survey->host_proc = entry->device;
 }
 
-void neighbourhood_survey(struct arena *arena, const struct host *host, struct neighbourhood *neighbourhood)
+void neighbourhood_survey(struct arena *arena, const struct host *host,
+                          struct neighbourhood *neighbourhood)
 {
     CLEANUP(survey_close)
     struct survey survey = {arena, .all = neighbourhood, .wanted = must_have(json_object())};
@@ -337,7 +338,8 @@ void neighbourhood_survey(struct arena *arena, const struct host *host, struct n
         neighbourhood->unseen =
             arena_printf(arena, "Some containers may be missing: %s", host->problems.items[0]);
     FOR_EACH (container, host->containers)
-        APPEND(arena, neighbourhood->neighbours, {container->name, container->id, .pid = container->pid});
+        APPEND(arena, neighbourhood->neighbours,
+               {container->name, container->id, .pid = container->pid});
     for (size_t i = 0; i < host->containers.count; i++) {
         const struct host_container *container = &host->containers.items[i];
         if (container->pid > 0 && !container->is_pause && !container->is_starting)

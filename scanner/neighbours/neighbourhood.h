@@ -27,8 +27,8 @@ struct visitor {
 
 struct neighbour {
     const char *name;
-    const char *id; /* NULL unless its cgroup is named so */
-    int pid;        /* of its first process */
+    const char *id;                    /* NULL unless its cgroup is named so */
+    int pid;                           /* of its first process */
     bool shares;                       /* it has something of another's in sight */
     ARRAY_OF(struct visitor) visitors; /* only if so */
 };
@@ -54,7 +54,8 @@ struct neighbourhood {
     size_t promotion_count;
 };
 
-void neighbourhood_survey(struct arena *arena, const struct host *host, struct neighbourhood *neighbourhood);
+void neighbourhood_survey(struct arena *arena, const struct host *host,
+                          struct neighbourhood *neighbourhood);
 void neighbourhood_close(struct neighbourhood *neighbourhood);
 
 /* The mounts that show `path` of the filesystem on `device`, or a folder above it. */

@@ -64,6 +64,8 @@ test_a_shared_pid_namespace_opens_what_the_kernel_opens() {
 
     capture mcpaudit --all --name holder-a -f json -o saved.snapshot
     expect fail secrets.cross-container "in same can read API_TOKEN of sh (pid 1) in holder-a"
+    jq -r '[.. | .paths? // empty] | tojson' report >paths
+    expect_text paths "in same has a shared PID namespace with this container"
     audit saved.snapshot
     expect fail secrets.cross-container "/proc/1/root/app/.env, through a shared PID namespace"
     audit holder-a
@@ -71,6 +73,7 @@ test_a_shared_pid_namespace_opens_what_the_kernel_opens() {
 }
 
 test_the_hosts_pid_namespace_shows_every_container() {
+    slow
     holder holder
     guest far 1000
     capture mcpaudit --all --name holder -f json

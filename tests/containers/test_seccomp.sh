@@ -339,6 +339,7 @@ test_reading_loaded_filters_loses_no_signal_and_changes_no_state() {
 }
 
 test_loaded_filters_that_cannot_be_read_are_unknown() {
+    slow
     start idle
     capture setpriv --bounding-set -sys_admin mcpaudit -f json --loaded-seccomp idle
     expect unknown seccomp.permissive "takes SYS_ADMIN"
