@@ -229,21 +229,29 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
     add(listing, container, &first, annotations, false);
 }
 
-/* A workload may call a process "conmon", and give it any arguments. */
+/* A workload may call a process "conmon", and give it any arguments. The cgroup of a real one has an
+ * id only if the whole host's has, or in one of Podman's pods. */
+static bool is_in_a_container(const struct process *process, int init_fd)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    if (process->nested_pids.count > 1)
+        return true;
+    const char *id = cgroup_container_id(&arena, process->fd);
+    return id && !same_mounts(process->fd, init_fd) && !cgroup_of_container(&arena, init_fd, id) &&
+           !text_matches(cgroup_path(&arena, process->fd, ""),
+                         arena_printf(&arena, "*libpod_pod_%s*", id));
+}
+
 static void follow_supervisors(struct search *search, int init_fd)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const struct roster *roster = search->listing->roster;
-    const char *around_all = cgroup_container_id(&arena, init_fd);
     FOR_EACH (entry, roster->entries) {
         CLEANUP(process_close) struct process supervisor = {.fd = -1};
         struct error ignored;
         if (!text_matches(entry->name, SUPERVISORS) ||
             process_open(&arena, entry->pid, &supervisor, &ignored) < 0 ||
-            supervisor.nested_pids.count > 1)
-            continue;
-        const char *id = cgroup_container_id(&arena, supervisor.fd);
-        if (id && !text_equal(id, around_all))
+            is_in_a_container(&supervisor, init_fd))
             continue;
         if (text_equal(supervisor.name, "conmon"))
             follow_conmon(search->listing, &supervisor);

@@ -22,8 +22,8 @@ start_task() {
 remove_tasks() {
     local space
     for space in $(ctr namespaces ls -q); do
-        ctr -n "$space" task ls -q | xargs -r ctr -n "$space" task rm -f >/dev/null 2>&1
-        ctr -n "$space" container ls -q | xargs -r ctr -n "$space" container rm
+        ctr -n "$space" task ls -q | xargs -r ctr -n "$space" task rm -f || true
+        ctr -n "$space" container ls -q | xargs -r ctr -n "$space" container rm || true
     done
 }
 
