@@ -35,14 +35,14 @@ static json_t *row_to_json(const struct report *report, const struct row *row)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const size_t *failures = row->tally.failures;
-    return must_have(json_pack(
-        "{ss ss so so so so so ss}", "VERDICT", verdict_word(report, row->verdict), "SCORE",
-        row->score < 0 ? "-" : arena_printf(&arena, "%.3g", row->score), "CRITICAL",
-        count_to_json(row, failures[SEVERITY_CRITICAL]), "HIGH",
-        count_to_json(row, failures[SEVERITY_HIGH]), "MEDIUM",
-        count_to_json(row, failures[SEVERITY_MEDIUM]), "LOW",
-        count_to_json(row, failures[SEVERITY_LOW]), "UNKNOWN",
-        count_to_json(row, row->tally.statuses[STATUS_UNKNOWN]), "CONTAINER", row->name));
+    return must_have(
+        json_pack("{ss ss so so so so so ss}", "VERDICT", verdict_word(report, row->verdict),
+                  "SCORE", row->score < 0 ? "-" : arena_printf(&arena, "%.3g", row->score),
+                  "CRITICAL", count_to_json(row, failures[SEVERITY_CRITICAL]), "HIGH",
+                  count_to_json(row, failures[SEVERITY_HIGH]), "MEDIUM",
+                  count_to_json(row, failures[SEVERITY_MEDIUM]), "LOW",
+                  count_to_json(row, failures[SEVERITY_LOW]), "UNKNOWN",
+                  count_to_json(row, row->tally.statuses[STATUS_UNKNOWN]), "CONTAINER", row->name));
 }
 
 void append_overview(struct buffer *output, const struct report *report)

@@ -77,8 +77,9 @@ static int scope_from_process(struct scan *scan, const struct process *anchor, s
     if (scan->runtime != RUNTIME_NATIVE) {
         find_supervisor(scan, anchor);
         if (!scan->inspect)
-            return error_set(error, "it is a gVisor or Kata sandbox, whose workload the host "
-                                    "cannot see; %srun 'mcpaudit self' in it",
+            return error_set(error,
+                             "it is a gVisor or Kata sandbox, whose workload the host "
+                             "cannot see; %srun 'mcpaudit self' in it",
                              scan->listed ? "" : "name the container, or ");
         describe_sandbox(scan);
         return 0;

@@ -68,12 +68,14 @@ static const char *engine_of(const struct scan *scan)
 {
     if (!scan->inspect)
         return scan->listed ? scan->listed->engine : NULL;
-    return text_equal(json_text_at(scan->inspect, "HostConfig.Runtime"), "oci") ? "podman" : "docker";
+    return text_equal(json_text_at(scan->inspect, "HostConfig.Runtime"), "oci") ? "podman"
+                                                                                : "docker";
 }
 
 static const char *image_of(const struct scan *scan)
 {
-    static const char *const keys[] = {"io.kubernetes.cri-o.ImageName", "io.kubernetes.cri.image-name"};
+    static const char *const keys[] = {"io.kubernetes.cri-o.ImageName",
+                                       "io.kubernetes.cri.image-name"};
     const char *image = workload_value(&scan->workload, SETTING_IMAGE, NULL);
     FOR_EACH_IN_TABLE (key, keys)
         if (!image)
@@ -84,7 +86,8 @@ static const char *image_of(const struct scan *scan)
 static struct placement placement_of(const struct scan *scan)
 {
     if (scan->inspect)
-        return placement_from_labels(scan->arena, path_basename(json_text_at(scan->inspect, "Name")),
+        return placement_from_labels(scan->arena,
+                                     path_basename(json_text_at(scan->inspect, "Name")),
                                      json_at(scan->inspect, "Config.Labels"));
     return scan->listed ? scan->listed->placement : (struct placement){0};
 }
@@ -97,7 +100,8 @@ static void record_target(struct scan *scan, const char *host_lsm)
         json_at(scan->inspect, "Config.Labels"), "com.docker.compose.project.config_files"));
     struct strings definitions = text_split(scan->arena, span_of(compose_files), ",");
     struct placement placement = placement_of(scan);
-    bool is_here = text_equal(scan->kind, "container") ? scan->cgroup_fd >= 0 : scan->listed != NULL;
+    bool is_here =
+        text_equal(scan->kind, "container") ? scan->cgroup_fd >= 0 : scan->listed != NULL;
     ADD_ROW(scan->snapshot, "target", text_column("kind", scan->kind),
             text_column("name", scan->name), text_column("id", scan->id),
             text_column("image", image_of(scan)),

@@ -14,9 +14,9 @@ struct target_options {
     bool start;             /* an image is also run, and audited live */
     const char *platform;   /* of an image that has several, or NULL for all */
     struct strings ignored; /* as in a .gitignore of the working directory */
-    bool all; /* the target stands for every container that `filter` selects */
+    bool all;               /* the target stands for every container that `filter` selects */
     struct host_filter filter;
-    bool loaded_seccomp;    /* read the filters that are really loaded */
+    bool loaded_seccomp; /* read the filters that are really loaded */
 };
 
 struct target {

@@ -75,11 +75,12 @@ void listing_send(int socket, const struct listing *listing)
     FOR_EACH (one, listing->containers)
         json_array_append_new(
             containers,
-            must_have(json_pack("{so so so so si sI sb sb si so}", "name", json_text(one->name), "id",
-                                json_text(one->id), "engine", json_text(one->engine), "bundle",
-                                json_text(one->bundle), "pid", one->pid, "started",
+            must_have(json_pack("{so so so so si sI sb sb si so}", "name", json_text(one->name),
+                                "id", json_text(one->id), "engine", json_text(one->engine),
+                                "bundle", json_text(one->bundle), "pid", one->pid, "started",
                                 (json_int_t)one->started, "pause", one->is_pause, "starting",
-                                one->is_starting, "selected", (int)one->selected, "placement", placement_to_json(one->placement))));
+                                one->is_starting, "selected", (int)one->selected, "placement",
+                                placement_to_json(one->placement))));
     json_auto_t *all =
         must_have(json_pack("{so so sb}", "containers", containers, "problems",
                             json_text_array(listing->problems), "engine", listing->has_engine));

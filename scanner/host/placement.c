@@ -56,8 +56,7 @@ static struct placement in_pod(struct arena *arena, const json_t *keys, const ch
                                   .container = text_under(keys, container)};
     if (!placement.pod || !placement.pod_namespace || !placement.container)
         return (struct placement){0};
-    placement.workload =
-        workload_of_pod(arena, placement.pod, text_lower(arena, node_name(arena)));
+    placement.workload = workload_of_pod(arena, placement.pod, text_lower(arena, node_name(arena)));
     return placement;
 }
 

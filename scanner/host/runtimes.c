@@ -182,7 +182,7 @@ static const char *option_value(struct strings arguments, const char *spellings)
 
 /* With the host's PID namespace, a container's orphans become conmon's children too. */
 static bool open_eldest_child(struct arena *arena, const struct roster *roster,
- const struct process *parent,                              struct process *eldest)
+                              const struct process *parent, struct process *eldest)
 {
     FOR_EACH (entry, roster->entries) {
         CLEANUP(process_close) struct process child = {.fd = -1};
@@ -229,8 +229,8 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
     add(listing, container, &first, annotations, false);
 }
 
-/* A workload may call a process "conmon", and give it any arguments. The cgroup of a real one has an
- * id only if the whole host's has, or in one of Podman's pods. */
+/* A workload may call a process "conmon", and give it any arguments. The cgroup of a real one has
+ * an id only if the whole host's has, or in one of Podman's pods. */
 static bool is_in_a_container(const struct process *process, int init_fd)
 {
     CLEANUP(arena_free) struct arena arena = {0};
@@ -271,7 +271,8 @@ void list_runtimes(struct listing *listing)
     }
     follow_supervisors(&search, init_fd);
     if (init_fd < 0)
-        APPEND(listing->arena, listing->problems, "/proc hides other users' processes; run as root");
+        APPEND(listing->arena, listing->problems,
+               "/proc hides other users' processes; run as root");
     if (search.out_of_sight > 0 && listing->containers.count == 0 &&
         !roster_has(listing->roster, "containerd*"))
         APPEND(listing->arena, listing->problems,

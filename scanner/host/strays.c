@@ -89,7 +89,8 @@ void add_strays(struct arena *arena, const struct host_filter *filter, struct ho
 {
     AUTO_CLOSE int init_fd = open("/proc/1", O_PATH | O_DIRECTORY | O_CLOEXEC);
     json_auto_t *accounted = must_have(json_object());
-    struct search search = {arena, &host->roster, accounted, cgroup_container_id(arena, init_fd), init_fd};
+    struct search search = {arena, &host->roster, accounted, cgroup_container_id(arena, init_fd),
+                            init_fd};
     if (init_fd < 0)
         return; /* list_runtimes() has said so */
     FOR_EACH (container, host->containers)

@@ -11,10 +11,14 @@ static void a_workload_is_its_pod_without_what_was_added(void **state)
 {
     struct arena *arena = *state;
     static const char *const cases[][2] = {
-        {"api-7c9d8f6b54-x2k4p", "api"},    {"log-agent-x2k4p", "log-agent"},
-        {"backup-29301120-b7xzq", "backup"}, {"db-12", "db"},
-        {"etcd-node-7", "etcd"},            {"my-agent", "my-agent"},
-        {"web-server-x2k4p", "web-server"}, {"x2k4p", "x2k4p"},
+        {"api-7c9d8f6b54-x2k4p", "api"},
+        {"log-agent-x2k4p", "log-agent"},
+        {"backup-29301120-b7xzq", "backup"},
+        {"db-12", "db"},
+        {"etcd-node-7", "etcd"},
+        {"my-agent", "my-agent"},
+        {"web-server-x2k4p", "web-server"},
+        {"x2k4p", "x2k4p"},
     };
     FOR_EACH_IN_TABLE (pair, cases)
         assert_string_equal(workload_of_pod(arena, (*pair)[0], "node-7"), (*pair)[1]);
