@@ -34,6 +34,28 @@ static void append_path(struct buffer *markup, const struct exposure_path *path)
     MARKUP(markup, "</p></article>");
 }
 
+static void append_doubts(struct page *page)
+{
+    CLEANUP(pieces_free) struct pieces doubts = {0};
+    CLEANUP(buffer_free) struct buffer markup = {0};
+    FOR_EACH (target, page->targets) {
+        const struct exposure_paths *paths = &target->audit->paths;
+        if (!paths->doubt && paths->left_out == 0)
+            continue;
+        MARKUP(&markup, "<div class='path'><div><span class='tag'>unknown</span></div>"
+                        "<div>" TARGET_NAMES "</div><p>");
+        if (paths->left_out > 0)
+            MARKUP(&markup, "$ more paths are left out. ", count_text(page, paths->left_out));
+        if (paths->doubt)
+            MARKUP(&markup, "There may be other paths. $", paths->doubt);
+        MARKUP(&markup, "</p></div>");
+        pieces_add(page, &doubts, target->label, 0, &markup);
+    }
+    open_box(page, "Paths that may be missing", doubts.count > MANY_PATHS);
+    append_pieces(page, &doubts, SIZE_MAX);
+    MARKUP(page->output, "</div>");
+}
+
 void append_paths_section(struct page *page)
 {
     CLEANUP(pieces_free) struct pieces paths = {0};
@@ -50,5 +72,7 @@ void append_paths_section(struct page *page)
         MARKUP(page->output, "<p>None was found in what could be checked.</p>");
     open_box(page, "Exposure paths", paths.count > MANY_PATHS);
     append_pieces(page, &paths, SIZE_MAX);
-    MARKUP(page->output, "</div></section>\n");
+    MARKUP(page->output, "</div>");
+    append_doubts(page);
+    MARKUP(page->output, "</section>\n");
 }
