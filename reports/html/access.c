@@ -114,7 +114,7 @@ static void append_edge(const struct diagram *diagram, const struct access_edge 
 
 static void append_column(const struct diagram *diagram, enum side side)
 {
-    static const char *const headings[] = {"Secrets", "← reads · Who · reaches →", "Networks"};
+    static const char *const headings[] = {"Secrets", "Servers and other readers", "Networks"};
     buffer_printf(diagram->markup, "<text class='heading' x='%zu' y='%d'>%s%s</text>",
                   left_of(side) + BOX_WIDTH / 2, BASELINE - 2, headings[side],
                   diagram->names[side].count == 0 ? ": none seen" : "");
@@ -171,8 +171,8 @@ void append_access_section(struct page *page)
            diagrams.count == 0
                ? "There is nothing to draw: no secret or way to a network was seen. Only "
                  "running containers have a diagram."
-               : "A solid line is confirmed; a dashed one could not be ruled out. A box with no "
-                 "line has no way to it that was seen.");
+               : "A solid line is confirmed, and a dashed one could not be ruled out. Targets "
+                 "in which no secret and no way to a network was seen are not drawn.");
     if (diagrams.count > MAX_DIAGRAMS)
         MARKUP(page->output, "<p>The worst $ of $ diagrams are drawn. The findings cover all.</p>",
                count_text(page, MAX_DIAGRAMS), count_text(page, diagrams.count));

@@ -12,9 +12,8 @@ static void append_step(struct buffer *markup, const struct path_step *step)
     if (evidence && evidence->status == STATUS_WAIVED)
         MARKUP(markup, " <span class='tag'>waived</span>");
     if (evidence)
-        MARKUP(markup, "<p class='quiet'>$ <code>$</code></p>",
-               text_equal(evidence->message, step->text) ? NULL : evidence->message,
-               evidence->rule->id);
+        MARKUP(markup, " <span class='quiet'><code>$</code> $</span>", evidence->rule->id,
+               evidence->basis);
     MARKUP(markup, "</li>");
 }
 
