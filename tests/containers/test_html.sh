@@ -41,8 +41,9 @@ test_the_report_works_in_a_browser() {
 
 test_a_report_of_500_containers_stays_usable() {
     slow
+    renamed agent agent-@NUMBER@ _@NUMBER@ >template
     for number in {1..500}; do
-        renamed agent "agent-$number" "_$number" >"$number.snapshot"
+        sed "s/@NUMBER@/$number/g" template >"$number.snapshot"
     done
     expect_exit 1 -o large.html ./*.snapshot
     in_browser large.cjs
