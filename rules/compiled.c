@@ -47,4 +47,8 @@ void compiled_rules_prepare(struct compiled_rules *compiled)
         if (compiled_rule_open(compiled, rule, NULL, &query, &ignored) < 0)
             return;
     }
+    struct error ignored;
+    if (path_entries_load(&compiled->paths, &ignored) == 0 && !compiled->paths.graph_statement)
+        sqlite3_prepare_v2(snapshot_database(compiled->mirror.snapshot), compiled->paths.graph_sql,
+                           -1, &compiled->paths.graph_statement, NULL);
 }

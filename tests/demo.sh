@@ -8,6 +8,8 @@ if "$(dirname "$0")/../ci/demo" -f json 2>"$log" | jq -se '. as [$running, $file
     | def failing: [.targets[].results[] | select(.status == "fail").rule];
     ["secrets.environ-exposed", "mcp.unsandboxed", "mcp.inherited-secrets", "privilege.sudo",
         "egress.metadata"] - ($running | failing) == []
+    and ($running.targets[0].paths[0] | .id == "secret-to-outside" and .certain)
+    and all($restarted.targets[0].paths[]; .severity == "low")
     and ["secrets.inline", "mcp.unsandboxed"] - ($files | failing) == []
     and ([$fixed | .. | objects | select(.state? == "made").verified] | length > 5 and all)
     and ($restarted | failing
