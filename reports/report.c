@@ -14,6 +14,7 @@ static const struct report_format formats[] = {
     {"json", "*.json", .write = write_json},
     {"markdown", "*.md", .write = write_markdown},
     {"html", "*.html *.htm", .write = write_html},
+    {"prometheus", "*.prom", .write = write_prometheus},
     {"junit", "*.xml", .write = write_junit},
 };
 
@@ -23,7 +24,8 @@ const struct report_format *report_format_named(const char *name, struct error *
         if (strcasecmp(format->name, name) == 0)
             return format;
     error_set(error,
-              "unknown format '%.64s'; use text, json, html, sarif, markdown, junit or snapshot",
+              "unknown format '%.64s'; use text, json, html, sarif, markdown, junit, prometheus or "
+              "snapshot",
               name);
     return NULL;
 }
@@ -37,7 +39,8 @@ const struct report_format *report_format_for_file(const char *path, struct erro
     FOR_EACH_IN_TABLE (format, formats)
         if (text_matches(name, format->file_patterns))
             return format;
-    error_set(error, "%s: the name must end in .txt, .json, .html, .sarif, .md, .xml or .snapshot",
+    error_set(error,
+              "%s: the name must end in .txt, .json, .html, .sarif, .md, .xml, .prom or .snapshot",
               path);
     return NULL;
 }
