@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/egress/network.h"
 #include "scanner/host/worker.h"
+#include "scanner/neighbours/neighbourhood.h"
 
 #include <poll.h>
 #include <sched.h>
@@ -24,6 +25,7 @@ struct fleet {
     const struct target *target;
     int socket;
     struct host host;
+    struct neighbourhood neighbourhood;
     struct snapshot *empty; /* each worker fills its own copy */
     struct slot slots[MAX_WORKERS];
     size_t width, busy;
@@ -37,6 +39,7 @@ static void fleet_close(struct fleet *fleet)
         child_dismiss(&slot->describer);
     }
     snapshot_free(&fleet->empty);
+    neighbourhood_close(&fleet->neighbourhood);
     arena_free(&fleet->arena);
 }
 
@@ -88,7 +91,8 @@ static int pass_on(struct fleet *fleet, struct slot *slot, struct error *error)
     CLEANUP(arena_free) struct arena arena = {0};
     const struct host_container *container = slot->container;
     struct span answer;
-    if (child_receive(&slot->worker, &arena, PATIENCE_S * 1000, MAX_ANSWER_SIZE, &answer, error) < 0)
+    if (child_receive(&slot->worker, &arena, PATIENCE_S * 1000, MAX_ANSWER_SIZE, &answer, error) <
+        0)
         return -1;
     if (*answer.data == WORKER_SNAPSHOT)
         outcome_send_packed(fleet->socket, (struct span){answer.data + 1, answer.size - 1});
@@ -171,8 +175,9 @@ static void tell_of_survey(struct fleet *fleet)
         in_doubt += is_wanted(container) && container->selected == UNKNOWN;
     }
     if (in_doubt > 0)
-        note(fleet, "no engine tells the names or labels of %zu container%s, so the filter lets %s "
-                    "through",
+        note(fleet,
+             "no engine tells the names or labels of %zu container%s, so the filter lets %s "
+             "through",
              in_doubt, in_doubt == 1 ? "" : "s", in_doubt == 1 ? "it" : "them");
 }
 
@@ -203,6 +208,8 @@ int scan_fleet(const struct target *target, int socket, struct error *error)
 
     /* After the survey, so that it has the links and rules of every container that was found. */
     fleet.host.network = network_read_host(&fleet.arena);
+    neighbourhood_survey(&fleet.arena, &fleet.host, &fleet.neighbourhood);
+    fleet.host.neighbourhood = &fleet.neighbourhood;
     fleet.empty = snapshot_new();
     scan_wanted(&fleet);
     if (fleet.without_agent == fleet.total)

@@ -28,7 +28,8 @@ void describe_containers(int socket, void *job)
         struct container container = {.engine = *request.container->endpoint};
         struct error error;
         bool found = container_inspect(&arena, request.container->id, &container, &error) == 0;
-        AUTO_FREE char *text = found ? must_have(json_dumps(container.inspect, JSON_COMPACT)) : NULL;
+        AUTO_FREE char *text =
+            found ? must_have(json_dumps(container.inspect, JSON_COMPACT)) : NULL;
         child_answer(socket, span_of(text), found ? NULL : &error);
     }
 }
@@ -118,6 +119,7 @@ void work_on_container(int socket, void *context)
     scan_open(&scan, &arena, job->empty);
     target_prepare_scan(job->target, &scan);
     scan.host = job->host;
+    scan.neighbourhood = job->host->neighbourhood;
     scan.listed = job->container;
     bool failed = (job->container->endpoint && ask_for_description(job, &error) < 0) ||
                   parser_jail_start(&scan.jail, &error) < 0 || locate(job, &scan, &error) < 0 ||
