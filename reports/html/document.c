@@ -66,7 +66,7 @@ static void append_verdict(struct page *page)
         MARKUP(page->output, "<p>$. $.</p>", report->standard->title,
                report->standard->not_covered);
     MARKUP(page->output, "<dl>");
-    append_term(page, "Scanned", report->scanned_at);
+    append_term(page, "Made", report->scanned_at);
     append_term(page, "Oldest input", report->oldest_input);
     append_term(page, "Profile", report->profile);
     append_term(page, "By", "mcpaudit " MCPAUDIT_VERSION);
