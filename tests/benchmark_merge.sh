@@ -6,7 +6,7 @@ set -e
 
 # measure SNAPSHOTS WORKLOADS: they arrive on standard input, from 100 nodes.
 measure() {
-    pod @WORKLOAD@ @POD@ @NODE@ "$AS_ROOT" | awk -F @ -v count="$1" -v workloads="$2" '{
+    pod @WORKLOAD@ @POD@ @NODE@ "$AS_ROOT | $ONLINE" | awk -F @ -v count="$1" -v workloads="$2" '{
         for (i = 0; i < count; i++) {
             name["WORKLOAD"] = "w" i % workloads; name["POD"] = "p" i; name["NODE"] = "n" i % 100
             for (part = 1; part <= NF; part++) printf "%s", $part in name ? name[$part] : $part

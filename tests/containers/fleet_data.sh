@@ -12,6 +12,12 @@ pod() {
 
 # shellcheck disable=SC2034
 AS_ROOT='.processes[0] += {uid: 0, root: 1}'
+# shellcheck disable=SC2034
+ONLINE='.destinations[] |= (.reachable = 1 | .predicted = 1)
+    | .sources += [{name: "server-access", status: "read"}]
+    | .server_access = ([{kind: "inherited", asset: "ANTHROPIC_API_KEY"},
+        {kind: "network", asset: "internet"}]
+        | map(. + {server: "github", holds: 1, direct: 1, reason: "it may", basis: "inferred"}))'
 
 # findings RULE FILTER [FILE]: that filter, of each of the rule's results.
 findings() {

@@ -78,6 +78,7 @@ test_what_could_not_be_judged_is_not_fixed() {
 }
 
 test_a_waiver_or_another_profile_fixes_nothing() {
+    slow
     services 'pid: host'
     night 1 0 --profile all compose.yaml
     echo 'waivers: [{rule: namespaces.host-pid, reason: profiler}]' >.mcpaudit.yaml

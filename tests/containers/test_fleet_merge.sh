@@ -5,7 +5,7 @@
 
 setup() {
     pod web web-1 a >clean.snapshot
-    pod web web-2 b "$AS_ROOT" >root.snapshot
+    pod web web-2 b "$AS_ROOT | $ONLINE" >root.snapshot
     pod db db-1 b >db.snapshot
     audit root.snapshot db.snapshot
     mv report b.json
@@ -45,6 +45,7 @@ test_snapshots_reports_and_merged_reports_give_the_same() {
 }
 
 test_a_compose_service_is_one_workload_and_each_self_is_its_own() {
+    slow
     local i
     for i in 1 2; do
         pod shop/web "$i" a ".target[0] |= del(.pod, .pod_namespace, .container_name)" >"$i.json"
