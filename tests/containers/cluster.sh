@@ -28,11 +28,11 @@ add_pod() {
     mv new-pod "$WORK/pods/$1.json"
 }
 
-# The DaemonSet's pod.
+# The DaemonSet's pod, for a test to change.
 scanner_pod() {
     /usr/bin/python3 -c 'import json, sys, yaml; json.dump(list(yaml.safe_load_all(sys.stdin)), sys.stdout)' \
         <"$WORK/manifests.yaml" | jq '.[] | select(.kind == "DaemonSet")
-        | .spec.template * {metadata: {namespace: .metadata.namespace}}'
+        | .spec.template + {metadata: {namespace: .metadata.namespace}}'
 }
 
 # keep_results_in FOLDER: changes the pod on standard input, so that it can run beside another.
@@ -76,6 +76,15 @@ raise_node_firewall() {
     iptables-legacy -A FORWARD -d 10.0.0.0/8,172.16.0.0/12,192.168.0.0/16 -j DROP
 }
 
+# Enough to turn a DaemonSet into a pod. Everything ends with the seal.
+start_control_plane() {
+    export KUBECONFIG=$WORK/kubeconfig
+    local options=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
+    start_server >/dev/null
+    kube-controller-manager "${options[@]}" --controllers daemonset >controller.log 2>&1 &
+    kube-scheduler "${options[@]}" >scheduler.log 2>&1 &
+}
+
 start_node() {
     make_scanner_image
     render_manifests
@@ -87,18 +96,22 @@ start_node() {
     save agent
     mkdir pods
     hide_directories /var/lib
-    # The kubelet looks up its own name, and with a default route would wait for an answer.
+    # No name is looked up anywhere else.
+    echo '127.0.0.1 localhost node' >hosts
+    mount --bind hosts /etc/hosts
     echo 'nameserver 127.0.0.1' >resolv.conf
     mount --bind resolv.conf /etc/resolv.conf
     raise_node_firewall
-    start_kubelet agent.tar pods
+    start_control_plane
+    start_kubelet agent.tar pods --kubeconfig "$KUBECONFIG" --node-ip 203.0.113.2 \
+        --enable-server --address 127.0.0.1 --anonymous-auth
     ctr -n k8s.io images import --snapshotter native mcpaudit.tar >/dev/null
     add_agent_pods
 }
 
-# wait_for_scans POD COUNT
-wait_for_scans() {
-    wait_for bash -c "[ \$(cat /var/log/pods/mcpaudit_$1-node_*/scanner/*.log | grep -c 'ended with') -ge $2 ]"
+# wait_for_scan POD
+wait_for_scan() {
+    wait_for bash -c "grep 'ended with' /var/log/pods/mcpaudit_$1-*/scanner/*.log"
 }
 
 # verdicts REPORT: a line for each result.

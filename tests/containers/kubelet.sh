@@ -45,9 +45,9 @@ authorization: {mode: AlwaysAllow}
 END
 }
 
-# start_kubelet IMAGE.tar PODS_FOLDER: that is the only image, and the pause image too, so its
-# command must sleep. Pods need `imagePullPolicy: Never`, and their output is in /var/log/pods.
-# Both daemons end with the test.
+# start_kubelet IMAGE.tar PODS_FOLDER [KUBELET_OPTION...]: that is the only image, and the pause
+# image too, so its command must sleep. Pods need `imagePullPolicy: Never`, and their output is in
+# /var/log/pods. Both daemons end with the test.
 start_kubelet() {
     local folder
     mkdir -p "$KUBELET_STATE/cni"
@@ -61,7 +61,8 @@ start_kubelet() {
     containerd -c "$KUBELET_STATE/containerd.toml" >containerd.log 2>&1 &
     CONTAINERD=$!
     ctr -n k8s.io images import --snapshotter native "$1" >/dev/null
-    kubelet --config "$KUBELET_STATE/kubelet.yaml" --hostname-override node >kubelet.log 2>&1 &
+    kubelet --config "$KUBELET_STATE/kubelet.yaml" --hostname-override node "${@:3}" \
+        >kubelet.log 2>&1 &
     KUBELET=$!
     trap stop_kubelet EXIT
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The DaemonSet's pod on a real kubelet. The tests share the node and its agents' pods.
+# The DaemonSet on a real cluster of one node. The tests share the node and its agents' pods.
 # shellcheck source=tests/containers/lib.sh
 . "$(dirname "$0")/lib.sh"
 # shellcheck source=tests/containers/archives.sh
@@ -8,6 +8,8 @@
 . "$ROOT/tests/containers/kubelet.sh"
 # shellcheck source=tests/containers/cluster.sh
 . "$ROOT/tests/containers/cluster.sh"
+# shellcheck source=tests/kubernetes/server.sh
+. "$ROOT/tests/kubernetes/server.sh"
 PATH=$ROOT/build-tools/kubernetes/bin:$PATH
 
 REPORT=/var/lib/mcpaudit/report.json
@@ -25,38 +27,33 @@ needs_node() {
     command -v kubelet >/dev/null || skip "the kubelet comes from conda-forge"
 }
 
-# in_scanner POD COMMAND...: as `kubectl exec` does.
-in_scanner() {
-    local id
-    id=$(ctr -n k8s.io containers ls -q \
-        "labels.\"io.kubernetes.pod.name\"==$1-node,labels.\"io.kubernetes.container.name\"==scanner")
-    ctr -n k8s.io task exec --exec-id "exec-$RANDOM" "$id" "${@:2}"
-}
-
-test_the_pod_reports_what_root_finds_on_the_node() {
+test_a_daemonset_reports_what_root_finds_on_the_node() {
     needs_node
-    scanner_pod | add_pod scanner
-    wait_for_scans scanner 1
-    expect_text /var/log/pods/mcpaudit_scanner-*/scanner/0.log "ended with status 0"
-    in_scanner scanner cat "$REPORT" >node.json
+    kubectl apply -k "$WORK/overlay"
+    wait_for_scan mcpaudit
+    expect_text /var/log/pods/mcpaudit_mcpaudit-*/scanner/0.log "ended with status 0"
+    kubectl -n mcpaudit rollout status daemonset/mcpaudit --timeout 60s
+    sed -n '/^mkdir -m 700 nodes/,/^mcpaudit --merge/p' "$ROOT/docs/cluster.md" >collect.sh
+    capture bash -e collect.sh
+    expect_status 1
+    expect_text cluster.html agents/exposed
+    cat nodes/*.json >node.json
     expect_equal "$(jq -r '.targets[] | select(.pod_namespace == "agents") | "\(.node) \(.name)"' node.json | sort)" \
         "$(printf 'node agents/%s-node/agent\n' exposed hardened plain)"
     expect_equal "$(jq '[.targets[] | select(.container_name | IN("agent", "scanner") | not)]' node.json)" '[]'
     verdicts node.json | grep ^agents/ | diff "$WORK/as-root" - || fail "< is root, > is the pod"
 
     # Each of these needs something of the node's that the pod has no mount or namespace for.
-    capture mcpaudit --merge -f json node.json
-    mv report merged.json
-    jq '.targets |= map(select(.name == "agents/hardened-node/agent"))' merged.json >report
+    jq '.targets |= map(select(.name == "agents/hardened-node/agent"))' node.json >report
     expect pass egress.metadata
     expect pass egress.private
     expect fail egress.unrestricted
     expect pass limits.memory
     expect pass seccomp.permissive
-    jq '.targets |= map(select(.name == "agents/exposed-node/agent"))' merged.json >report
+    jq '.targets |= map(select(.name == "agents/exposed-node/agent"))' node.json >report
     expect fail mounts.runtime-socket /run/containerd/containerd.sock
 
-    expect_text "$METRICS" "agents/exposed-node/agent"
+    expect_text "$METRICS" 'mcpaudit_target_findings{target="agents/exposed/agent",severity="critical"}'
     expect_equal "$(stat -c %a "$METRICS" "${REPORT%/*}" | xargs)" "644 700"
     if grep -rq "$TOKEN_MARK" "$REPORT" "$METRICS" /var/log/pods; then fail "a secret's value got out"; fi
 }
@@ -65,7 +62,7 @@ test_the_pod_scans_again_and_keeps_its_history() {
     needs_node
     local report=$PWD/reports/report.json
     scanner_pod | keep_results_in "$PWD" | jq '.spec.containers[0].env[0].value = "1"' | add_pod often
-    wait_for_scans often 1
+    wait_for_scan often
     agent_pod '{}' '{}' | jq '.metadata.namespace = "later"' | add_pod late
     wait_for grep -q later/late-node/agent "$report"
     rm "$WORK"/pods/{often,late}.json
@@ -83,7 +80,7 @@ test_no_capability_can_go_and_none_gives_a_false_pass() {
         scanner_pod | keep_results_in "$PWD/$name" |
             jq --arg right "$right" '.spec.containers[0].securityContext.capabilities.add -= [$right]' |
             add_pod "$name"
-        wait_for_scans "$name" 1
+        wait_for_scan "$name"
         verdicts "$name/reports/report.json" | { grep ^agents/ || true; } >without
         if cmp -s without "$WORK/as-root"; then fail "$right is not needed"; fi
         expect_equal "$(comm -13 <(passes "$WORK/as-root") <(passes without))" "" "passes without $right"
