@@ -25,6 +25,8 @@ struct scan {
     struct parser_jail jail;
     struct detector *detector;
     const struct egress_settings *egress;
+    const struct neighbourhood *neighbourhood; /* under --all, or NULL */
+    bool loaded_seccomp;                       /* threads may be stopped to read their filters */
     const struct host *host;             /* scanner/host/host.h; NULL unless all are scanned */
     const struct host_container *listed; /* this one among the host's, or NULL */
 
