@@ -60,6 +60,7 @@ start_kubelet() {
     configure_kubelet "$(tar -xOf "$1" manifest.json | jq -r '.[0].RepoTags[0]')" "$(realpath "$2")"
     containerd -c "$KUBELET_STATE/containerd.toml" >containerd.log 2>&1 &
     CONTAINERD=$!
+    wait_for ctr version
     ctr -n k8s.io images import --snapshotter native "$1" >/dev/null
     kubelet --config "$KUBELET_STATE/kubelet.yaml" --hostname-override node "${@:3}" \
         >kubelet.log 2>&1 &
