@@ -74,16 +74,19 @@ test_the_pod_scans_again_and_keeps_its_history() {
 # Each is needed, and without it the scanner says that it does not know.
 test_no_capability_can_go_and_none_gives_a_false_pass() {
     needs_node
-    local right name
+    local right name names=()
     for right in $(scanner_pod | jq -r '.spec.containers[0].securityContext.capabilities.add[]'); do
         name=$(tr 'A-Z_' 'a-z-' <<<"no-$right")
+        names+=("$name")
         scanner_pod | keep_results_in "$PWD/$name" |
             jq --arg right "$right" '.spec.containers[0].securityContext.capabilities.add -= [$right]' |
             add_pod "$name"
+    done
+    for name in "${names[@]}"; do
         wait_for_scan "$name"
-        verdicts "$name/reports/report.json" | { grep ^agents/ || true; } >without
-        if cmp -s without "$WORK/as-root"; then fail "$right is not needed"; fi
-        expect_equal "$(comm -13 <(passes "$WORK/as-root") <(passes without))" "" "passes without $right"
+        verdicts "$name/reports/report.json" | sed -n '/^agents\//p' >without
+        if cmp -s without "$WORK/as-root"; then fail "$name: nothing is lost"; fi
+        expect_equal "$(comm -13 <(passes "$WORK/as-root") <(passes without))" "" "new passes with $name"
     done
 }
 
