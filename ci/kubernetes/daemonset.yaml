@@ -15,7 +15,7 @@ spec:
         app.kubernetes.io/name: mcpaudit
     spec:
       # Containers are found by their processes. The node's bundles, cgroups and network are read
-      # through /proc too, so none of them is mounted. Without it, nothing is found.
+      # through /proc too, so none of them is mounted. Without it the scan is an error.
       hostPID: true
       automountServiceAccountToken: false
       enableServiceLinks: false

@@ -41,7 +41,10 @@ test_a_daemonset_reports_what_root_finds_on_the_node() {
     expect_equal "$(jq -r '.targets[] | select(.pod_namespace == "agents") | "\(.node) \(.name)"' node.json | sort)" \
         "$(printf 'node agents/%s-node/agent\n' exposed hardened plain)"
     expect_equal "$(jq '[.targets[] | select(.container_name | IN("agent", "scanner") | not)]' node.json)" '[]'
-    verdicts node.json | grep ^agents/ | diff "$WORK/as-root" - || fail "< is root, > is the pod"
+    verdicts node.json >in-pod
+    grep -qP '^mcpaudit/mcpaudit-.*/scanner\tcaps.sys-admin\t.*\tfail' in-pod ||
+        fail "the scanner leaves itself out"
+    grep ^agents/ in-pod | diff "$WORK/as-root" - || fail "< is root, > is the pod"
 
     # Each of these needs something of the node's that the pod has no mount or namespace for.
     jq '.targets |= map(select(.name == "agents/hardened-node/agent"))' node.json >report
@@ -69,6 +72,13 @@ test_the_pod_scans_again_and_keeps_its_history() {
     jq -r '.targets[].results[] | select(.rule == "secrets.environ" and .status == "fail").first_seen' \
         "$report" | sort -u >dates
     expect_equal "$(wc -l <dates)" 2 "times at which a finding was first seen"
+}
+
+test_without_the_nodes_processes_the_scan_is_an_error() {
+    needs_node
+    scanner_pod | keep_results_in "$PWD" | jq '.spec.hostPID = false' | add_pod blind
+    wait_for_scan blind
+    expect_text /var/log/pods/mcpaudit_blind-*/scanner/0.log "ended with status 2"
 }
 
 # Each is needed, and without it the scanner says that it does not know.
