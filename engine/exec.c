@@ -111,16 +111,15 @@ static int read_response(struct exec *exec, int64_t deadline, struct error *erro
 }
 
 /* The connection stops being HTTP after the response's header, so we speak that ourselves. */
-static int attach(struct exec *exec, struct error *error)
+static int attach(struct exec *exec, const char *path, const char *body, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const char *body = exec->terminal ? "{\"Tty\":true}" : "{\"Tty\":false}";
     struct span request = span_of(
         arena_printf(&arena,
-                     "POST /exec/%s/start HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\n"
+                     "POST %s HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\n"
                      "Upgrade: tcp\r\nContent-Type: application/json\r\nContent-Length: %zu\r\n"
                      "\r\n%s",
-                     exec->id, strlen(body), body));
+                     path, strlen(body), body));
     int64_t deadline = monotonic_ms() + ATTACH_TIMEOUT_MS;
     while (request.size > 0 && wait_for(exec, POLLOUT, deadline))
         exec_send(exec, &request);
@@ -134,7 +133,18 @@ int exec_start(struct exec *exec, const struct container *container, const struc
     if (create(exec, container, spec, error) < 0 ||
         connect_to_engine(exec, &container->engine, error) < 0)
         return -1;
-    return attach(exec, error);
+    CLEANUP(arena_free) struct arena arena = {0};
+    return attach(exec, arena_printf(&arena, "/exec/%s/start", exec->id),
+                  exec->terminal ? "{\"Tty\":true}" : "{\"Tty\":false}", error);
+}
+
+int exec_attach(struct exec *exec, const struct endpoint *engine, const char *container,
+                struct error *error)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    const char *path =
+        arena_printf(&arena, "/containers/%s/attach?stream=1&stdin=1&stdout=1&stderr=1", container);
+    return connect_to_engine(exec, engine, error) < 0 ? -1 : attach(exec, path, "", error);
 }
 
 void exec_close(struct exec *exec)

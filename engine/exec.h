@@ -35,6 +35,9 @@ struct exec_state {
 /* Start with {0}. */
 MUST_CHECK int exec_start(struct exec *exec, const struct container *container,
                           const struct exec_spec *spec, struct error *error);
+/* The same streams of a container's first process, which has no terminal. Not for exec_inspect. */
+MUST_CHECK int exec_attach(struct exec *exec, const struct endpoint *engine, const char *container,
+                           struct error *error);
 void exec_close(struct exec *exec);
 
 /* Sends what can be sent at once, and takes that off `input`; all of it, if nobody listens. */

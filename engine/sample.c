@@ -1,17 +1,13 @@
 #include "engine/sample.h"
 
 #include "engine/container.h"
+#include "engine/keeper.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/random.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 /* An entrypoint gets SETTLE_MS to give up its rights and start what it starts. */
-enum { SETTLE_MS = 1000, ENGINE_TIMEOUT_MS = 25000 };
+enum { SETTLE_MS = 1000 };
 
 struct job {
     const struct engine_image *image;
@@ -42,8 +38,9 @@ static int explain_refusal(struct error *error)
     return error_set(error, "it cannot be started; `docker run --network none` shows why");
 }
 
-static int run(const struct job *job, int socket, struct error *error)
+static int run(const void *context, int socket, struct error *error)
 {
+    const struct job *job = context;
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(container_close) struct container container = {job->image->engine, .id = job->name};
     json_auto_t *body = definition(job->image);
@@ -62,61 +59,25 @@ static int run(const struct job *job, int socket, struct error *error)
                      json_integer_value(json_object_get(state, "ExitCode")));
 }
 
-static void keep(int socket, void *context)
+static int discard(const void *context, struct error *error)
 {
     const struct job *job = context;
-    child_step_aside("sample-keeper");
-    struct error error;
-    bool running = run(job, socket, &error) == 0;
-    if (running && child_try_answer(socket, span_of(NULL), NULL))
-        TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, -1));
-
-    struct error removal;
-    if (container_discard(&job->image->engine, job->name, &removal) < 0 && running) {
-        error_wrap(&removal, "the container %s could not be removed", job->name);
-        child_answer(socket, span_of(NULL), &removal);
-    } else {
-        child_answer(socket, span_of(NULL), running ? NULL : &error);
-    }
-}
-
-/* The keeper must not be killed for being late, as child_receive() would have it. */
-static int hear_keeper(const struct sample *sample, struct error *error)
-{
-    CLEANUP(arena_free) struct arena arena = {0};
-    struct child listener = {.socket = sample->keeper.socket};
-    struct span nothing;
-    return child_receive(&listener, &arena, ENGINE_TIMEOUT_MS, KIB, &nothing, error);
-}
-
-static void let_go(struct sample *sample)
-{
-    close(sample->keeper.socket);
-    sample->keeper = (struct child){0};
+    if (container_discard(&job->image->engine, job->name, error) < 0)
+        return error_wrap(error, "the container %s could not be removed", job->name);
+    return 0;
 }
 
 int sample_start(struct arena *arena, struct sample *sample, const struct engine_image *image,
                  struct error *error)
 {
-    uint64_t number = 0;
-    if (getrandom(&number, sizeof number, 0) < 0)
-        return error_errno(error, "cannot get random numbers");
-    sample->name = arena_printf(arena, "mcpaudit-%016" PRIx64, number);
-    if (child_start(&sample->keeper, keep, &(struct job){image, sample->name}, error) < 0)
+    sample->name = keeper_new_name(arena, error);
+    if (!sample->name)
         return -1;
-    if (hear_keeper(sample, error) == 0)
-        return 0;
-    let_go(sample);
-    return -1;
+    struct job job = {image, sample->name};
+    return keeper_start(&sample->keeper, (struct keeper_job){run, discard, &job}, error);
 }
 
 int sample_remove(struct sample *sample, struct error *error)
 {
-    shutdown(sample->keeper.socket, SHUT_WR);
-    struct error problem;
-    int result = hear_keeper(sample, &problem);
-    let_go(sample);
-    if (result < 0)
-        *error = problem;
-    return result;
+    return keeper_finish(&sample->keeper, error);
 }

@@ -44,7 +44,7 @@ static void open_root(struct scan *scan)
     scan->root.fd = openat(scan->main->fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (scan->root.fd < 0)
         scan->files_doubt = scan->incomplete = arena_printf(
-            scan->arena, "permission denied on /proc/%d; run as root", scan->main->pid);
+            scan->arena, "permission denied on /proc/%d; run as root or with --helper", scan->main->pid);
 }
 
 /* The host sees only the sandbox's own processes, which say nothing about the workload. */
@@ -98,7 +98,7 @@ int scope_from_engine(struct scan *scan, struct error *error)
     snapshot_set_source(scan->snapshot, "processes", SOURCE_READ, NULL);
     scan->files_doubt = scan->incomplete =
         "the engine's pid is not in the container's cgroup here, so only its config was read; "
-        "run mcpaudit as root on the engine's machine";
+        "run mcpaudit as root on the engine's machine, or with --helper";
     return 0;
 }
 

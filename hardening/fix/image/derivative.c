@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "engine/files.h"
 #include "engine/image.h"
+#include "engine/keeper.h"
 #include "engine/libarchive.h"
 #include "formats/json_values.h"
 #include "hardening/fix/dockerfile/recipe.h"
@@ -12,15 +13,12 @@
 #include <sha2.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define SOURCE_LABEL "mcpaudit.derived-from"
 #define BLUEPRINT_LABEL "mcpaudit.blueprint"
 #define LARGEST_FILE (16 * MIB)
 
-enum { TAR_BLOCK = 512 };
 
 static json_t *ask(const struct original *original, const char *image, const char *question,
                    struct error *error)
@@ -131,62 +129,23 @@ bool derivative_is_current(const struct original *original, const struct bluepri
     return text_equal(label_of(holder, BLUEPRINT_LABEL), digest_of(&arena, original, blueprint));
 }
 
-/* An entry of a POSIX ustar archive, which is root's and as old as the epoch. */
-static int write_entry(int fd, const struct context_file *file, struct error *error)
-{
-    enum { MODE = 100, UID = 108, GID = 116, SIZE = 124, TIME = 136, SUM = 148, MAGIC = 257 };
-    static const char padding[TAR_BLOCK];
-    char header[TAR_BLOCK] = {0};
-    snprintf(header, MODE, "%s", file->name);
-    snprintf(header + MODE, UID - MODE, "%07o", file->mode & 0777);
-    snprintf(header + SIZE, TIME - SIZE, "%011o", (unsigned)file->content.size);
-    snprintf(header + SUM, MAGIC - SUM, "        0"); /* the sum counts as blanks; a regular file */
-    snprintf(header + MAGIC, TAR_BLOCK - MAGIC, "ustar%c00", '\0');
-    unsigned sum = 0;
-    FOR_EACH_IN_TABLE (byte, header)
-        sum += (unsigned char)*byte;
-    snprintf(header + SUM, 7, "%06o", sum & 0777777);
-    if (file_write_fd(fd, (struct span){header, sizeof header}, error) < 0 ||
-        file_write_fd(fd, file->content, error) < 0)
-        return -1;
-    return file_write_fd(fd, (struct span){padding, -file->content.size % TAR_BLOCK}, error);
-}
-
-/* In memory, since a config in it may hold a secret. */
 static int open_context(struct arena *arena, const struct original *original,
                         const struct blueprint *blueprint, struct error *error)
 {
-    static const char end[2 * TAR_BLOCK];
     const char *dockerfile = arena_printf(
         arena, "FROM %s\n%sLABEL " SOURCE_LABEL "=%s " BLUEPRINT_LABEL "=%s\n", original->id,
         blueprint->steps, original->name, digest_of(arena, original, blueprint));
-    AUTO_CLOSE int fd = memfd_create("context", MFD_CLOEXEC);
-    if (fd < 0)
-        return error_errno(error, "cannot make a file in memory");
-    if (write_entry(fd, &(struct context_file){"Dockerfile", span_of(dockerfile), 0644}, error) < 0)
-        return -1;
+    ARRAY_OF(struct tar_file) files = {0};
+    APPEND(arena, files, {"Dockerfile", span_of(dockerfile), 0644});
     FOR_EACH (file, blueprint->files)
-        if (write_entry(fd, file, error) < 0)
-            return -1;
-    if (file_write_fd(fd, (struct span){end, sizeof end}, error) < 0)
-        return -1;
-    return lseek(fd, 0, SEEK_SET) < 0 ? error_errno(error, "cannot read a file in memory")
-                                      : take_fd(&fd);
-}
-
-static const char *passing_name(struct arena *arena, struct error *error)
-{
-    uint64_t number = 0;
-    if (getrandom(&number, sizeof number, 0) == sizeof number)
-        return arena_printf(arena, "mcpaudit-%016" PRIx64, number);
-    error_errno(error, "cannot get random numbers");
-    return NULL;
+        APPEND(arena, files, *file);
+    return tar_pack(files.items, files.count, error);
 }
 
 const char *derivative_build(struct arena *arena, const struct original *original,
                              const struct blueprint *blueprint, struct error *error)
 {
-    const char *name = passing_name(arena, error);
+    const char *name = keeper_new_name(arena, error);
     AUTO_CLOSE int fd = name ? open_context(arena, original, blueprint, error) : -1;
     if (fd < 0)
         return NULL;
@@ -228,7 +187,7 @@ int throwaway_create(struct arena *arena, const char *image, bool only_for_files
                                             "Tty", true, "HostConfig", "NetworkMode", "none"));
     if (only_for_files)
         json_object_set_new(body, "Entrypoint", json_pack("[s]", "/dev/null"));
-    const char *name = passing_name(arena, error);
+    const char *name = keeper_new_name(arena, error);
     if (!name)
         return -1;
     json_auto_t *created =

@@ -1,6 +1,7 @@
 /* Builds an image on top of another, in the engine that has it, and names it. */
 #pragma once
 
+#include "engine/tar.h"
 #include "engine/container.h"
 
 #include <sys/stat.h>
@@ -16,15 +17,9 @@ MUST_CHECK int original_find(struct arena *arena, const char *name, struct origi
                              struct error *error);
 void original_close(struct original *original);
 
-struct context_file {
-    const char *name;
-    struct span content;
-    mode_t mode;
-};
-
 struct blueprint {
     const char *steps; /* all but the FROM and the labels */
-    ARRAY_OF(struct context_file) files;
+    ARRAY_OF(struct tar_file) files;
     bool needs_network;
 };
 

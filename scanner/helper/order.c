@@ -1,0 +1,43 @@
+#include "scanner/helper/order.h"
+
+#include "formats/json_values.h"
+
+static json_t *list_to_json(struct egress_list list)
+{
+    return list.set ? json_text_array(list.entries) : json_null();
+}
+
+static struct egress_list list_at(struct arena *arena, const json_t *order, const char *path)
+{
+    return (struct egress_list){json_is_array(json_at(order, path)),
+                                json_strings_at(arena, order, path)};
+}
+
+json_t *order_for(const struct target *target)
+{
+    const struct egress_settings *egress = target->egress;
+    return must_have(json_pack("{ss so s{sb} s{so so so so}}", "version", MCPAUDIT_VERSION,
+                               "target", json_text(target->name),
+                               "options", "loaded_seccomp", target->options.loaded_seccomp,
+                               "egress", "metadata", list_to_json(egress->metadata),
+                               "private", list_to_json(egress->private_ranges),
+                               "internet", list_to_json(egress->internet),
+                               "allowed", list_to_json(egress->allowed)));
+}
+
+int order_read(struct arena *arena, const json_t *order, struct target *target,
+               struct egress_settings *egress, struct error *error)
+{
+    if (!text_equal(json_text_at(order, "version"), MCPAUDIT_VERSION))
+        return error_set(error, "the helper's collector is version " MCPAUDIT_VERSION
+                                ", and mcpaudit is not; name an image of the same version");
+    *egress = (struct egress_settings){.metadata = list_at(arena, order, "egress.metadata"),
+                                       .private_ranges = list_at(arena, order, "egress.private"),
+                                       .internet = list_at(arena, order, "egress.internet"),
+                                       .allowed = list_at(arena, order, "egress.allowed")};
+    *target = (struct target){.name = json_text_at(order, "target"), .egress = egress};
+    target->options.loaded_seccomp = json_is_true(json_at(order, "options.loaded_seccomp"));
+    if (!target->name || !target_is_in_engine(target->name))
+        return error_set(error, "the order names no container");
+    return 0;
+}
