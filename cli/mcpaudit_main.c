@@ -129,12 +129,14 @@ static int open_targets(struct run *run, struct error *error)
         return -1;
     struct target_options options = {run->options.no_local_config, run->options.strict,
                                      run->options.start, run->options.platform,
-                                     run->settings.ignored};
+                                     .ignored = run->settings.ignored};
+    options.helper = run->options.helper;
+    options.helper_image = run->options.helper_image;
     FOR_EACH (name, run->options.targets)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be
      * valid. */
-    if (!run->settings.egress.probe && !options.start)
+    if (!run->settings.egress.probe && !options.start && !options.helper)
         target_start_early(run->targets.items);
     return 0;
 }

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/arguments.h"
+#include "scanner/helper/order.h"
 #include "scanner/target.h"
 
 const char usage[] =
@@ -35,6 +36,7 @@ const char usage[] =
     "                           fails the gate: cis-docker, pss-baseline, pss-restricted\n"
     "      --rules PATH         more rules, from a file or folder; repeatable\n"
     "      --probe-egress       confirm egress by connecting; without it nothing is sent\n"
+    "      --helper[=IMAGE]     without root: read through a short-lived helper container\n"
     "      --start              also run each image:NAME, with no network, and audit it live\n"
     "      --platform OS/ARCH   of an image that has several; the default is each\n"
     "      --config FILE        settings and waivers (default ./.mcpaudit.yaml)\n"
@@ -111,6 +113,20 @@ static int check_fix_options(const struct options *options, struct error *error)
     return check_fix_targets(options, error);
 }
 
+static int check_helper(const struct options *options, struct error *error)
+{
+    if (options->fix || options->probe_egress)
+        return error_set(error, "the helper changes nothing and sends nothing; %s needs root",
+                         options->fix ? "--fix" : "--probe-egress");
+    if (text_equal(options->helper_image, ""))
+        return error_set(error, "--helper= needs the name of an image");
+    FOR_EACH (target, options->targets)
+        if (!helper_can_scan(*target))
+            return error_set(error, "--helper is for containers by name, and for --all; audit "
+                                    "'%.64s' without it", *target);
+    return 0;
+}
+
 /* --fix may stand alone, so it takes its value only after a '='. */
 static int read_fix_scope(const char *scope, struct options *options, struct error *error)
 {
@@ -142,6 +158,7 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         {"--profile", .value = &options->profile},
         {"--rules", .list = &options->rule_paths},
         {"--probe-egress", .flag = &options->probe_egress},
+        {"--helper", .flag = &options->helper, .value = &options->helper_image},
         {"--start", .flag = &options->start},
         {"--platform", .value = &options->platform},
         {"--config", .value = &options->config},
@@ -161,6 +178,9 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
     };
     if (argc > 0 && arguments_parse(arena, (struct option_table){specs, COUNT_OF(specs)}, argv + 1,
                                     &options->targets, error) < 0)
+        return -1;
+
+    if (options->helper && check_helper(options, error) < 0)
         return -1;
 
     /* A pipeline must never get status 0 from a command that only looked like an audit. */

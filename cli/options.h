@@ -16,6 +16,9 @@ struct options {
     bool all, agents;
     struct strings names, labels;
 
+    bool helper;
+    const char *helper_image; /* NULL unless given */
+
     bool fix, fix_all, dry_run, verify, override;
     const char *runtime, *tag, *policy; /* NULL unless given */
 };

@@ -8,9 +8,9 @@ file(GLOB sources CONFIGURE_DEPENDS collector/*.c)
 add_program(mcpaudit-collect "${sources}" USES plain_flags)
 target_compile_options(mcpaudit-collect PRIVATE ${fortify})
 
-# By file, since a layer's target would bring its shared libraries. Without `engine`, whatever
-# needs libcurl or libarchive fails to link.
-foreach(layer scanner snapshot formats base)
+# By file, since a layer's target would bring its shared libraries. Whatever would still pull
+# in engine/client.c, and so libcurl, clashes with collector/recorded_engine.c and fails to link.
+foreach(layer scanner engine snapshot formats base)
     add_dependencies(mcpaudit-collect ${layer})
     target_link_libraries(mcpaudit-collect PRIVATE $<TARGET_FILE:${layer}>)
 endforeach()
@@ -22,9 +22,11 @@ target_link_libraries(mcpaudit-collect PRIVATE m)
 target_link_options(mcpaudit-collect PRIVATE -static-pie $<$<NOT:$<CONFIG:Debug>>:-s>
                     -Wl,--gc-sections,--wrap=dlopen,--defsym=__wrap_dlopen=load_nothing)
 
-# Parts of the libraries that are linked but never called name these: SQLite's extensions,
-# libproc2's names of users and sessions, and what libnftnl has for changing a firewall.
-foreach(function dlclose dlerror dlsym getgrgid getpwuid getpwuid_r
+# Named by code that is linked but never run: the scanner's other kinds of target, SQLite's
+# extensions, libproc2's names of users and sessions, and what libnftnl has for changing a firewall.
+foreach(function engine_call engine_image_find sample_remove sample_start scan_engine_image scan_path
+        scan_through_helper
+        dlclose dlerror dlsym getgrgid getpwuid getpwuid_r
         sd_pid_get_machine_name sd_pid_get_owner_uid sd_pid_get_session sd_pid_get_slice
         sd_pid_get_unit sd_pid_get_user_unit sd_session_get_seat sd_booted sd_get_sessions
         sd_session_get_class

@@ -2,12 +2,11 @@
  */
 #include "base/arguments.h"
 #include "base/file.h"
-#include "scanner/outcome.h"
-#include "scanner/scope.h"
+#include "collector/serve.h"
+#include "scanner/target.h"
 
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum { FAILED = 2 };
@@ -18,13 +17,14 @@ static const char usage[] =
     "\n"
     "      --name NAME             what reports call the container, in place of 'self'\n"
     "      --allow-egress ENTRY    as under egress.allowed in mcpaudit's settings; repeatable\n"
+    "      --serve                 take an order from 'mcpaudit --helper'\n"
     "  -h, --help\n"
     "      --version\n";
 
 struct options {
     const char *name;
     struct egress_settings egress;
-    bool help, version;
+    bool serve, help, version;
 };
 
 static int parse_options(struct arena *arena, char **arguments, struct options *options,
@@ -34,6 +34,7 @@ static int parse_options(struct arena *arena, char **arguments, struct options *
     const struct option_spec specs[] = {
         {"--name", .value = &options->name},
         {"--allow-egress", .list = &allowed->entries},
+        {"--serve", .flag = &options->serve},
         {"--help", 'h', .flag = &options->help},
         {"--version", .flag = &options->version},
     };
@@ -52,46 +53,18 @@ static int parse_options(struct arena *arena, char **arguments, struct options *
     return 0;
 }
 
-static void scan_self(int socket, void *context)
+static int print_self(struct arena *arena, const struct options *options, struct error *error)
 {
-    const struct options *options = context;
-    CLEANUP(arena_free) struct arena arena = {0};
-    CLEANUP(scan_close) struct scan scan;
-    scan_open(&scan, &arena, NULL);
-    scan.running = true;
-    scan.kind = "self";
-    scan.name = options->name;
-    scan.egress = &options->egress;
-    struct error error;
-    if (parser_jail_start(&scan.jail, &error) < 0 ||
-        scope_from_inside(&scan, getppid(), &error) < 0 || scan_run(&scan, &error) < 0)
-        outcome_send_end(socket, &error);
-    else
-        outcome_send_snapshot(socket, scan.snapshot);
-}
-
-static int print_self(struct arena *arena, struct options *options, struct error *error)
-{
-    CLEANUP(child_stop) struct child child = {0};
+    CLEANUP(target_close)
+    struct target target = {"self", &options->egress, .options = {.alias = options->name}};
     CLEANUP(snapshot_free) struct snapshot *snapshot = NULL;
-    struct outcome outcome = {0};
-    if (child_start(&child, scan_self, options, error) < 0 ||
-        outcome_receive(&child, arena, &snapshot, &outcome, error) < 0)
+    if (target_next(arena, &target, &snapshot, error) < 0)
         return -1;
     json_auto_t *document = snapshots_to_json((struct snapshots){&snapshot, 1}, error);
     if (!document)
         return -1;
     AUTO_FREE char *text = must_have(json_dumps(document, JSON_INDENT(2)));
     return file_write_fd(STDOUT_FILENO, span_of(arena_printf(arena, "%s\n", text)), error);
-}
-
-/* Each process is pinned by a descriptor, and a core dump would hold the target's secrets. */
-static void set_limits(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
 static int run(struct arena *arena, char **arguments, struct error *error)
@@ -103,8 +76,7 @@ static int run(struct arena *arena, char **arguments, struct error *error)
         return file_write_fd(
             STDOUT_FILENO,
             span_of(options.help ? usage : "mcpaudit-collect " MCPAUDIT_VERSION "\n"), error);
-    set_limits();
-    return print_self(arena, &options, error);
+    return options.serve ? serve(arena, error) : print_self(arena, &options, error);
 }
 
 int main(int argc, char **argv)

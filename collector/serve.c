@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -87,6 +88,8 @@ static int say_outcome(struct arena *arena, struct target *target, struct error 
 
 int serve(struct arena *arena, struct error *error)
 {
+    /* A core dump would hold the order's secrets. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     json_auto_t *order = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL);
     if (!order)
         return error_set(error, "--serve is for 'mcpaudit --helper', and got no order from it");

@@ -1,5 +1,6 @@
 #include "engine/keeper.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <sys/random.h>

@@ -5,6 +5,7 @@
 #include "formats/inspect.h"
 #include "formats/json_values.h"
 #include "scanner/files/paths.h"
+#include "scanner/helper/relay.h"
 #include "scanner/image/image.h"
 #include "scanner/scope.h"
 
@@ -136,12 +137,14 @@ static void scan_in_child(int socket, void *context)
     const struct target *target = context;
     struct error error;
     int result = 0;
-    if (text_starts_with(target->name, "image:"))
+    if (target->options.helper)
+        result = scan_through_helper(target, socket, &error);
+    else if (text_starts_with(target->name, "image:"))
         result = scan_named_image(target, socket, &error);
     else if (target_is_path(target->name))
         result = scan_path(target, socket, &error);
     else
-        result = scan_running(target, NULL, socket, &error);
+        result = scan_running(target, target->options.alias, socket, &error);
     outcome_send_end(socket, result < 0 ? &error : NULL);
 }
 

@@ -11,6 +11,11 @@ struct target_options {
     bool start;             /* an image is also run, and audited live */
     const char *platform;   /* of an image that has several, or NULL for all */
     struct strings ignored; /* as in a .gitignore of the working directory */
+    bool loaded_seccomp;    /* read the filters that are really loaded */
+
+    bool helper;              /* a helper container does the scan */
+    const char *helper_image; /* or NULL */
+    const char *alias;        /* stands for the name of `self`, or NULL */
 };
 
 struct target {

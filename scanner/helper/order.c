@@ -13,6 +13,11 @@ static struct egress_list list_at(struct arena *arena, const json_t *order, cons
                                 json_strings_at(arena, order, path)};
 }
 
+bool helper_can_scan(const char *target)
+{
+    return !target_is_path(target) && !text_matches(target, "self pid:* image:*");
+}
+
 json_t *order_for(const struct target *target)
 {
     const struct egress_settings *egress = target->egress;
@@ -37,7 +42,7 @@ int order_read(struct arena *arena, const json_t *order, struct target *target,
                                        .allowed = list_at(arena, order, "egress.allowed")};
     *target = (struct target){.name = json_text_at(order, "target"), .egress = egress};
     target->options.loaded_seccomp = json_is_true(json_at(order, "options.loaded_seccomp"));
-    if (!target->name || !target_is_in_engine(target->name))
+    if (!target->name || !helper_can_scan(target->name))
         return error_set(error, "the order names no container");
     return 0;
 }

@@ -14,6 +14,8 @@
 
 #include <jansson.h>
 
+bool helper_can_scan(const char *target);
+
 /* All but "engines" and "helper". */
 json_t *order_for(const struct target *target);
 

@@ -5,6 +5,7 @@
 #include "scanner/declared.h"
 
 #include <errno.h>
+#include <string.h>
 
 static json_t *add_engine(struct recording *recording, const struct endpoint *endpoint)
 {
@@ -41,7 +42,9 @@ int recording_make(struct arena *arena, const struct target *target, int socket,
 {
     (void)socket;
     recording->engines = must_have(json_array());
-    return record_named(arena, target_container_name(target->name), recording, error);
+    const char *name = target->name;
+    name += text_starts_with(name, "container:") ? strlen("container:") : 0;
+    return record_named(arena, name, recording, error);
 }
 
 void recording_close(struct recording *recording)

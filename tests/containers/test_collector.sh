@@ -6,10 +6,12 @@
 . "$ROOT/tests/containers/collecting.sh"
 
 setup() {
-    start_docker
+    start_docker -H unix:///run/docker.sock -H tcp://127.0.0.1:2375 --tls=false --group 4000
     make_rootfs "$WORK/base"
     cp "$COLLECTOR" "$WORK/base/usr/bin/"
     import_image base "$WORK/base"
+    mkdir "$WORK/bin"
+    cp "$BUILD/bin/mcpaudit" "$COLLECTOR" "$WORK/bin/"
 }
 
 # start_agent [DOCKER_RUN_OPTION...]
@@ -80,6 +82,136 @@ test_the_collector_refuses_what_it_cannot_use() {
         expect_text errors 'mcpaudit-collect: '
         [ ! -s report ] || fail "$words printed a snapshot"
     done
+}
+
+# An ordinary user, who is in the group of Docker's socket.
+AS_MEMBER=(setpriv --reuid 4000 --regid 4001 --groups 4000 env HOME=/nowhere "$WORK/bin/mcpaudit")
+
+# expect_roots_findings ARG...: what root finds, the member finds with $HELPER.
+expect_roots_findings() {
+    audit --profile all "$@"
+    findings >expected
+    capture "${AS_MEMBER[@]}" -f json --profile all "${HELPER:---helper}" "$@"
+    expect_status 1
+    findings | diff expected -
+}
+
+# leftovers [ENGINE]
+leftovers() {
+    "${1:-docker}" ps -a --format '{{.Names}}' | grep mcpaudit-
+    "${1:-docker}" images -a --format '{{.Repository}}' | grep -e mcpaudit- -e '<none>'
+    true
+}
+
+nothing_is_left() {
+    [ -z "$(leftovers "$@")" ] || { leftovers "$@" && false; }
+}
+
+test_a_member_of_the_group_finds_what_root_finds() {
+    mkdir -m 700 private
+    echo "GITHUB_TOKEN=$(token github)" >private/.env
+    chown -R 1000 private
+    start_agent --network bridge --cap-drop ALL -v "$PWD/private:/home/agent" \
+        -v /run/docker.sock:/run/engine.sock
+    capture "${AS_MEMBER[@]}" agent
+    expect_status 2
+    expect_text errors --helper
+    nothing_is_left
+
+    iptables -I DOCKER-USER -d 198.51.100.0/24 -j DROP
+    echo 'egress: {metadata: ["198.51.100.7:80"], internet: ["203.0.113.7:443"]}' >.mcpaudit.yaml
+    expect_roots_findings agent
+    iptables -D DOCKER-USER 1
+    expect fail secrets.environ-exposed
+    expect pass egress.metadata
+    nothing_is_left
+}
+
+test_a_remote_engine_gives_the_same_with_an_image_that_has_the_collector() {
+    start agent --cap-add SYS_NICE -e "GITHUB_TOKEN=$(token github)"
+    HELPER=--helper=base DOCKER_HOST=tcp://127.0.0.1:2375 expect_roots_findings agent
+    expect fail secrets.environ-exposed
+    nothing_is_left
+    docker image inspect base >/dev/null
+}
+
+test_podman_gives_the_same() {
+    slow
+    (
+        trap 'podman rm -af -t 0; kill "$PODMAN_PID"; rm -f /run/podman/podman.sock' EXIT
+        start_podman
+        chgrp 4000 /run/podman/podman.sock
+        chmod 660 /run/podman/podman.sock
+        import_image base "$WORK/base" podman
+        podman run -d --name agent -e "GITHUB_TOKEN=$(token github)" base sleep 1000
+        expect_roots_findings agent
+        expect fail secrets.environ-exposed
+        nothing_is_left podman
+    )
+}
+
+# An image whose collector notes its order, and never answers.
+start_stuck_helper() {
+    mkdir -p root/bin
+    cp /bin/busybox root/bin/sh
+    printf '#!/bin/sh\nread -r order\necho "$order" >/dev/shm/order\nread -r more\n' \
+        >root/bin/mcpaudit-collect
+    chmod +x root/bin/*
+    import_image stuck root
+    "${AS_MEMBER[@]}" --helper=stuck agent >report 2>errors &
+    auditor=$!
+    wait_for has_its_order
+}
+
+has_its_order() {
+    helper=$(docker ps -q --filter label=mcpaudit.helper)
+    [ -s "/proc/$(pid_of "$helper")/root/dev/shm/order" ]
+}
+
+test_the_helper_has_few_rights_gets_secrets_by_its_input_and_goes_after_a_kill() {
+    start_agent --cap-drop ALL
+    start_stuck_helper
+    grep -q "$TOKEN_MARK" "/proc/$(pid_of "$helper")/root/dev/shm/order"
+    docker inspect "$helper" >described
+    if grep -q "$TOKEN_MARK" described; then fail "a secret is in the helper's description"; fi
+    expect_equal "$(jq -c '.[0] | [.Mounts, (.HostConfig | .Privileged, .ReadonlyRootfs,
+        .NetworkMode, .CapDrop, (.CapAdd | sort | join(" ")))]' described)" \
+        '[[],false,true,"none",["ALL"],"DAC_READ_SEARCH NET_ADMIN NET_RAW SYS_ADMIN SYS_CHROOT SYS_PTRACE"]'
+    kill -KILL "$auditor"
+    wait_for nothing_is_left
+}
+
+test_an_interrupt_leaves_no_imported_image() {
+    start_agent
+    mkfifo events
+    docker events --since "$EPOCHREALTIME" --filter type=image --filter event=import >events &
+    local watcher=$!
+    # As at a terminal: in a group of its own, and not deaf to SIGINT.
+    set -m
+    "${AS_MEMBER[@]}" --helper agent >report 2>errors &
+    set +m
+    read -r -t 60 <events
+    kill -INT -- "-$!" || true
+    kill "$watcher"
+    wait_for nothing_is_left
+}
+
+test_what_the_helper_cannot_do_is_refused() {
+    start_agent
+    while IFS='|' read -r words message; do
+        # shellcheck disable=SC2086
+        capture "${AS_MEMBER[@]}" $words
+        expect_status 2
+        expect_text errors "$message"
+    done <<'END'
+--helper --probe-egress agent|sends nothing
+--helper --fix agent|--fix needs root
+--helper pid:1|for containers by name
+--helper= agent|name of an image
+--helper absent|no such container
+--helper=absent agent|has no image 'absent'
+END
+    nothing_is_left
 }
 
 run_tests "$@"
