@@ -18,8 +18,9 @@ const char usage[] =
     "  ./FOLDER                 an OCI layout, or all such files below it\n"
     "\n"
     "Reports:\n"
-    "  -f, --format FORMAT      text (default), json, sarif, markdown, junit or snapshot\n"
-    "  -o, --output FILE        also write FILE: .txt, .json, .sarif, .md, .xml or .snapshot;\n"
+    "  -f, --format FORMAT      text (default), json, html, sarif, markdown, junit or snapshot\n"
+    "  -o, --output FILE        also write FILE: .txt, .json, .html, .sarif, .md, .xml or "
+    ".snapshot;\n"
     "                           repeatable\n"
     "  -v, --verbose            show every result, not one for each cause\n"
     "      --history FILE       show what has changed since this JSON report, if there is one\n"
@@ -37,6 +38,8 @@ const char usage[] =
     "      --rules PATH         more rules, from a file or folder; repeatable\n"
     "      --probe-egress       confirm egress by connecting; without it nothing is sent\n"
     "      --helper[=IMAGE]     without root: read through a short-lived helper container\n"
+    "      --loaded-seccomp     read the filters that are really loaded, which stops each\n"
+    "                           thread for a moment\n"
     "      --start              also run each image:NAME, with no network, and audit it live\n"
     "      --platform OS/ARCH   of an image that has several; the default is each\n"
     "      --config FILE        settings and waivers (default ./.mcpaudit.yaml)\n"
@@ -159,6 +162,7 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         {"--rules", .list = &options->rule_paths},
         {"--probe-egress", .flag = &options->probe_egress},
         {"--helper", .flag = &options->helper, .value = &options->helper_image},
+        {"--loaded-seccomp", .flag = &options->loaded_seccomp},
         {"--start", .flag = &options->start},
         {"--platform", .value = &options->platform},
         {"--config", .value = &options->config},
