@@ -21,9 +21,10 @@ bool helper_can_scan(const char *target)
 json_t *order_for(const struct target *target)
 {
     const struct egress_settings *egress = target->egress;
-    return must_have(json_pack("{ss so s{sb} s{so so so so}}", "version", MCPAUDIT_VERSION,
+    const struct target_options *options = &target->options;
+    return must_have(json_pack("{ss so s{sb sb so so sb} s{so so so so}}", "version", MCPAUDIT_VERSION,
                                "target", json_text(target->name),
-                               "options", "loaded_seccomp", target->options.loaded_seccomp,
+                               "options", "loaded_seccomp", options->loaded_seccomp, "all", options->all, "names", json_text_array(options->filter.names), "labels", json_text_array(options->filter.labels), "agents", options->filter.agents,
                                "egress", "metadata", list_to_json(egress->metadata),
                                "private", list_to_json(egress->private_ranges),
                                "internet", list_to_json(egress->internet),
@@ -42,6 +43,12 @@ int order_read(struct arena *arena, const json_t *order, struct target *target,
                                        .allowed = list_at(arena, order, "egress.allowed")};
     *target = (struct target){.name = json_text_at(order, "target"), .egress = egress};
     target->options.loaded_seccomp = json_is_true(json_at(order, "options.loaded_seccomp"));
+    target->options.all = json_is_true(json_at(order, "options.all"));
+    target->options.filter =
+        (struct host_filter){.names = json_strings_at(arena, order, "options.names"),
+                             .labels = json_strings_at(arena, order, "options.labels"),
+                             .agents = json_is_true(json_at(order, "options.agents")),
+                             .helper = json_text_at(order, "helper")};
     if (!target->name || !helper_can_scan(target->name))
         return error_set(error, "the order names no container");
     return 0;

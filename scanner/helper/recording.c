@@ -37,11 +37,61 @@ static int record_named(struct arena *arena, const char *name, struct recording 
     return 0;
 }
 
+/* Borrowed from `engine`; NULL for a failure, which the collector will meet in its turn. */
+static const json_t *record(json_t *engine, const struct endpoint *endpoint, const char *path,
+                            struct error *error)
+{
+    json_t *answer = engine_get(endpoint, path, error);
+    if (answer)
+        json_object_set_new(json_at(engine, "answers"), path, answer);
+    else if (error->code != ENOENT)
+        json_object_set_new(json_at(engine, "failures"), path, json_text(error->message));
+    return answer;
+}
+
+static int record_engine(const struct endpoint *endpoint, int socket, struct recording *recording,
+                         struct error *error)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    json_t *engine = add_engine(recording, endpoint);
+    const json_t *summaries = record(engine, endpoint, "/containers/json", error);
+    size_t index = 0;
+    const json_t *summary = NULL;
+    json_array_foreach (summaries, index, summary) {
+        const char *id = json_text_at(summary, "Id");
+        if (!id || !container_name_is_valid(id))
+            continue;
+        outcome_send_sign_of_life(socket);
+        const char *path = arena_printf(&arena, "/containers/%s/json", id);
+        const json_t *inspect = record(engine, endpoint, path, error);
+        if (inspect)
+            note_capabilities(recording, inspect);
+    }
+    return summaries ? 0 : -1;
+}
+
+static int record_all(struct arena *arena, int socket, struct recording *recording,
+                      struct error *error)
+{
+    struct endpoints endpoints;
+    if (endpoints_find(arena, &endpoints, error) < 0)
+        return -1;
+    /* For those that only containerd knows. */
+    recording->capabilities = DOCKER_DEFAULT_CAPABILITIES;
+    FOR_EACH (endpoint, endpoints) {
+        outcome_send_sign_of_life(socket);
+        if (record_engine(endpoint, socket, recording, error) == 0 && !recording->first_engine.name)
+            recording->first_engine = *endpoint;
+    }
+    return recording->first_engine.name ? 0 : -1;
+}
+
 int recording_make(struct arena *arena, const struct target *target, int socket,
                    struct recording *recording, struct error *error)
 {
-    (void)socket;
     recording->engines = must_have(json_array());
+    if (target->options.all)
+        return record_all(arena, socket, recording, error);
     const char *name = target->name;
     name += text_starts_with(name, "container:") ? strlen("container:") : 0;
     return record_named(arena, name, recording, error);

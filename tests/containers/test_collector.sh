@@ -135,6 +135,25 @@ test_a_remote_engine_gives_the_same_with_an_image_that_has_the_collector() {
     docker image inspect base >/dev/null
 }
 
+test_all_leaves_out_the_helper_and_no_other_container() {
+    start_agent --label team=shop
+    start disguised --label mcpaudit.helper=1 --pid container:agent -u agent
+    expect_roots_findings --all
+    expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" "agent disguised"
+    expect_text expected $'secrets.cross-container\tfail'
+    capture "${AS_MEMBER[@]}" -f json --helper=base --all --label team=shop
+    expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" agent
+    nothing_is_left
+}
+
+test_a_container_that_sees_the_host_and_its_loaded_filters_are_read_alike() {
+    slow
+    start_agent --pid host --network host
+    start filtered
+    expect_roots_findings agent
+    expect_roots_findings --loaded-seccomp filtered
+}
+
 test_podman_gives_the_same() {
     slow
     (
@@ -146,6 +165,7 @@ test_podman_gives_the_same() {
         podman run -d --name agent -e "GITHUB_TOKEN=$(token github)" base sleep 1000
         expect_roots_findings agent
         expect fail secrets.environ-exposed
+        DOCKER_HOST=unix:///run/podman/podman.sock expect_roots_findings --all
         nothing_is_left podman
     )
 }
