@@ -32,10 +32,8 @@ static int parse_options(struct arena *arena, char **arguments, struct options *
 {
     struct egress_list *allowed = &options->egress.allowed;
     const struct option_spec specs[] = {
-        {"--name", .value = &options->name},
-        {"--allow-egress", .list = &allowed->entries},
-        {"--serve", .flag = &options->serve},
-        {"--help", 'h', .flag = &options->help},
+        {"--name", .value = &options->name},      {"--allow-egress", .list = &allowed->entries},
+        {"--serve", .flag = &options->serve},     {"--help", 'h', .flag = &options->help},
         {"--version", .flag = &options->version},
     };
     struct strings operands = {0};

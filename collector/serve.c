@@ -80,7 +80,8 @@ static int say_outcome(struct arena *arena, struct target *target, struct error 
             return -1;
     FOR_EACH (one, target->outcome.failures)
         if (say(json_pack("{s[oo]}", "failure", json_text(one->name),
-                          cause_of(arena, one->name, one->message)), error) < 0)
+                          cause_of(arena, one->name, one->message)),
+                error) < 0)
             return -1;
     json_t *end = failed ? cause_of(arena, target->name, failure.message) : json_null();
     return say(json_pack("{so}", "end", end), error);

@@ -31,23 +31,21 @@ static json_t *rights(const struct helper *helper)
         json_array_append_new(added, json_string(*capability));
     FOR_EACH (capability, helper->capabilities)
         json_array_append_new(added, json_string(*capability));
-    return must_have(json_pack("{s[s] so s[ssss*] ss ss ss sb sb sb s{ss}}",
-                               "CapDrop", "ALL", "CapAdd", added,
-                               "SecurityOpt", "no-new-privileges", "apparmor=unconfined", "label=disable",
-                               helper->reads_filters ? "seccomp=unconfined" : NULL,
-                               "PidMode", "host", "UsernsMode", "host", "NetworkMode", "none",
-                               "ReadonlyRootfs", true, "AutoRemove", true, "Init", false,
-                               "LogConfig", "Type", "none"));
+    return must_have(
+        json_pack("{s[s] so s[ssss*] ss ss ss sb sb sb s{ss}}", "CapDrop", "ALL", "CapAdd", added,
+                  "SecurityOpt", "no-new-privileges", "apparmor=unconfined", "label=disable",
+                  helper->reads_filters ? "seccomp=unconfined" : NULL, "PidMode", "host",
+                  "UsernsMode", "host", "NetworkMode", "none", "ReadonlyRootfs", true, "AutoRemove",
+                  true, "Init", false, "LogConfig", "Type", "none"));
 }
 
 /* With StdinOnce its input ends when we do. Then it exits, and AutoRemove needs no keeper. */
 static json_t *definition(const struct helper *helper)
 {
-    return json_pack("{ss s[s] s[s] ss s{ss} s{s[s]} sb sb sb sb sb so}",
-                     "Image", helper->image ? helper->image : helper->name,
-                     "Entrypoint", COLLECTOR, "Cmd", "--serve", "User", "0:0",
-                     "Labels", LABEL, MCPAUDIT_VERSION, "Healthcheck", "Test", "NONE",
-                     "OpenStdin", true, "StdinOnce", true, "AttachStdin", true,
+    return json_pack("{ss s[s] s[s] ss s{ss} s{s[s]} sb sb sb sb sb so}", "Image",
+                     helper->image ? helper->image : helper->name, "Entrypoint", COLLECTOR, "Cmd",
+                     "--serve", "User", "0:0", "Labels", LABEL, MCPAUDIT_VERSION, "Healthcheck",
+                     "Test", "NONE", "OpenStdin", true, "StdinOnce", true, "AttachStdin", true,
                      "AttachStdout", true, "AttachStderr", true, "HostConfig", rights(helper));
 }
 

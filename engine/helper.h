@@ -7,9 +7,9 @@
 
 struct helper {
     struct endpoint engine;
-    const char *image;   /* one that has the collector; NULL to send the engine our own */
+    const char *image;           /* one that has the collector; NULL to send the engine our own */
     struct strings capabilities; /* besides its own few */
-    bool reads_filters;  /* the kernel shows seccomp filters only to a process that has none */
+    bool reads_filters; /* the kernel shows seccomp filters only to a process that has none */
 
     const char *name; /* of the container, and of an image that is made for it */
     struct child keeper;

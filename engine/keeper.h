@@ -1,4 +1,5 @@
-/* A process that makes something in an engine, and removes it when its parent says so or is gone. */
+/* A process that makes something in an engine, and removes it when its parent says so or is gone.
+ */
 #pragma once
 
 #include "base/child.h"

@@ -22,13 +22,13 @@ json_t *order_for(const struct target *target)
 {
     const struct egress_settings *egress = target->egress;
     const struct target_options *options = &target->options;
-    return must_have(json_pack("{ss so s{sb sb so so sb} s{so so so so}}", "version", MCPAUDIT_VERSION,
-                               "target", json_text(target->name),
-                               "options", "loaded_seccomp", options->loaded_seccomp, "all", options->all, "names", json_text_array(options->filter.names), "labels", json_text_array(options->filter.labels), "agents", options->filter.agents,
-                               "egress", "metadata", list_to_json(egress->metadata),
-                               "private", list_to_json(egress->private_ranges),
-                               "internet", list_to_json(egress->internet),
-                               "allowed", list_to_json(egress->allowed)));
+    return must_have(json_pack(
+        "{ss so s{sb sb so so sb} s{so so so so}}", "version", MCPAUDIT_VERSION, "target",
+        json_text(target->name), "options", "loaded_seccomp", options->loaded_seccomp, "all",
+        options->all, "names", json_text_array(options->filter.names), "labels",
+        json_text_array(options->filter.labels), "agents", options->filter.agents, "egress",
+        "metadata", list_to_json(egress->metadata), "private", list_to_json(egress->private_ranges),
+        "internet", list_to_json(egress->internet), "allowed", list_to_json(egress->allowed)));
 }
 
 int order_read(struct arena *arena, const json_t *order, struct target *target,

@@ -2,7 +2,8 @@
  *
  * In goes one order. It holds secrets, since the collector asks no engine itself:
  *     {"version", "target", "options", "egress", "helper": its own container's id,
- *      "engines": [{"name", "socket", "answers": {API PATH: answer}, "failures": {API PATH: TEXT}}]}
+ *      "engines": [{"name", "socket", "answers": {API PATH: answer}, "failures": {API PATH:
+ * TEXT}}]}
  *
  * Out comes one of these to a line:
  *     {"snapshot": as in snapshot/json.h}   {"note": TEXT}   {"failure": [NAME, CAUSE]}

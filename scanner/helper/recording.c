@@ -9,8 +9,9 @@
 
 static json_t *add_engine(struct recording *recording, const struct endpoint *endpoint)
 {
-    json_t *engine = must_have(json_pack("{so so s{} s{}}", "name", json_text(endpoint->name),
-                                         "socket", json_text(endpoint->socket), "answers", "failures"));
+    json_t *engine =
+        must_have(json_pack("{so so s{} s{}}", "name", json_text(endpoint->name), "socket",
+                            json_text(endpoint->socket), "answers", "failures"));
     json_array_append_new(recording->engines, engine);
     return engine;
 }

@@ -8,7 +8,7 @@
 #include <jansson.h>
 
 struct recording {
-    json_t *engines; /* as in scanner/helper/order.h */
+    json_t *engines;              /* as in scanner/helper/order.h */
     struct endpoint first_engine; /* that answered */
     /* Those of the containers. The kernel tells whether a process of root's is dumpable only to
      * one that has all of its capabilities. */

@@ -116,7 +116,8 @@ static int converse(struct exec *streams, struct span order, int socket, struct 
     return 0;
 }
 
-/* The engines are asked once more, for a container may have come or gone while the helper started. */
+/* The engines are asked once more, for a container may have come or gone while the helper started.
+ */
 static int give_order(struct arena *arena, const struct target *target, struct helper *helper,
                       int socket, struct error *error)
 {

@@ -26,7 +26,8 @@ static void test_it_writes_the_same_bytes(void **state)
     union message ours = {0};
     union message theirs = {0};
     assert_ptr_not_equal(REAL(mnl_attr_put), mnl_attr_put);
-#define BOTH(function, ...) (function(&ours.header, __VA_ARGS__), REAL(function)(&theirs.header, __VA_ARGS__))
+#define BOTH(function, ...)                                                                        \
+    (function(&ours.header, __VA_ARGS__), REAL(function)(&theirs.header, __VA_ARGS__))
     mnl_nlmsg_put_header(&ours);
     REAL(mnl_nlmsg_put_header)(&theirs);
     BOTH(mnl_nlmsg_put_extra_header, 5);

@@ -19,7 +19,6 @@
 #define BLUEPRINT_LABEL "mcpaudit.blueprint"
 #define LARGEST_FILE (16 * MIB)
 
-
 static json_t *ask(const struct original *original, const char *image, const char *question,
                    struct error *error)
 {

@@ -1,8 +1,8 @@
 /* Builds an image on top of another, in the engine that has it, and names it. */
 #pragma once
 
-#include "engine/tar.h"
 #include "engine/container.h"
+#include "engine/tar.h"
 
 #include <sys/stat.h>
 
