@@ -139,7 +139,7 @@ static int open_targets(struct run *run, struct error *error)
         .helper = run->options.helper,
         .helper_image = run->options.helper_image,
         .all = run->options.all,
-        .filter = {run->options.names, run->options.labels, run->options.agents}};
+        .filter = {run->options.names, run->options.labels, .agents = run->options.agents}};
     FOR_EACH (name, run->options.targets)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be
