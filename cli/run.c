@@ -2,6 +2,7 @@
 
 #include "hardening/fix/driver.h"
 #include "rules/evaluate.h"
+#include "rules/path_search.h"
 #include "scanner/mcp/settings.h"
 
 #include <stdio.h>
@@ -57,6 +58,8 @@ static void judge(struct run *run, const struct target *target, struct snapshot 
     }
     audit.fixable = target_is_path(target->name) && !text_equal(target->name, "-") &&
                     !target->outcome.replayed && fixer_for_kind(audit_fact(arena, &audit, "kind"));
+    audit.paths = paths_find(arena, &run->compiled, audit.results);
+    audit.graph = graph_find(arena, &run->compiled);
     baseline_mark(&run->baseline, audit.results);
     audit.snapshot = run->drops_snapshots ? NULL : snapshot;
     APPEND(arena, run->report.audits, audit);
