@@ -140,7 +140,7 @@ test_all_leaves_out_the_helper_and_no_other_container() {
     start disguised --label mcpaudit.helper=1 --pid container:agent -u agent
     expect_roots_findings --all
     expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" "agent disguised"
-    expect_text expected $'secrets.cross-container\tfail'
+    expect fail secrets.environ-exposed
     capture "${AS_MEMBER[@]}" -f json --helper=base --all --label team=shop
     expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" agent
     nothing_is_left
