@@ -4,6 +4,7 @@
 #include "engine/sample.h"
 #include "formats/json_values.h"
 #include "scanner/files/paths.h"
+#include "scanner/helper/relay.h"
 #include "scanner/host/fleet.h"
 #include "scanner/host/host.h"
 #include "scanner/image/image.h"
@@ -151,14 +152,16 @@ static void scan_in_child(int socket, void *context)
     const struct target *target = context;
     struct error error;
     int result = 0;
-    if (target->options.all)
+    if (target->options.helper)
+        result = scan_through_helper(target, socket, &error);
+    else if (target->options.all)
         result = scan_fleet(target, socket, &error);
     else if (text_starts_with(target->name, "image:"))
         result = scan_named_image(target, socket, &error);
     else if (target_is_path(target->name))
         result = scan_path(target, socket, &error);
     else
-        result = scan_running(target, NULL, socket, &error);
+        result = scan_running(target, target->options.alias, socket, &error);
     outcome_send_end(socket, result < 0 ? &error : NULL);
 }
 
