@@ -181,14 +181,16 @@ static int open_targets(struct run *run, struct error *error)
         .platform = run->options.platform,
         .ignored = run->settings.ignored,
         .loaded_seccomp = run->options.loaded_seccomp,
+        .helper = run->options.helper,
+        .helper_image = run->options.helper_image,
         .all = run->options.all,
-        .filter = {run->options.names, run->options.labels, run->options.agents}};
+        .filter = {run->options.names, run->options.labels, .agents = run->options.agents}};
     FOR_EACH (name, run->options.targets)
         APPEND(&run->arena, run->targets, {*name, &run->settings.egress, .options = options});
     /* The rules load meanwhile. What has effects waits until the whole command is known to be
      * valid. */
     if (!run->settings.egress.probe && !options.start && !options.loaded_seccomp &&
-        !run->options.merge)
+        !options.helper && !run->options.merge)
         target_start_early(run->targets.items);
     return 0;
 }

@@ -10,6 +10,7 @@ struct host_filter {
     struct strings names;  /* patterns, of which one must match */
     struct strings labels; /* KEY or KEY=VALUE, all of which it must have */
     bool agents;           /* decided after the scan */
+    const char *helper;    /* the id of the container that does the scan, or NULL */
 };
 
 /* A label that is not in `labels` is taken to be missing only if they are `complete`. */

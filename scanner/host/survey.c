@@ -94,6 +94,9 @@ int host_survey(struct arena *arena, const struct host_filter *filter, struct ho
         take_from_engine(host, &listings[i]);
     }
     add_strays(arena, filter, host);
+    struct host_container *helper = filter->helper ? with_id(host->containers, filter->helper) : NULL;
+    if (helper)
+        *helper = host->containers.items[--host->containers.count];
     if (host->containers.count > 0)
         qsort(host->containers.items, host->containers.count, sizeof *host->containers.items,
               compare_names);
