@@ -1,6 +1,7 @@
 #include "cli/options.h"
 
 #include "base/arguments.h"
+#include "scanner/helper/order.h"
 #include "scanner/target.h"
 
 const char usage[] =
@@ -42,6 +43,7 @@ const char usage[] =
     "                           fails the gate: cis-docker, pss-baseline, pss-restricted\n"
     "      --rules PATH         more rules, from a file or folder; repeatable\n"
     "      --probe-egress       confirm egress by connecting; without it nothing is sent\n"
+    "      --helper[=IMAGE]     without root: read through a short-lived helper container\n"
     "      --loaded-seccomp     read the filters that are really loaded, which stops each\n"
     "                           thread for a moment\n"
     "      --start              also run each image:NAME, with no network, and audit it live\n"
@@ -120,6 +122,22 @@ static int check_fix_options(const struct options *options, struct error *error)
     return check_fix_targets(options, error);
 }
 
+static int check_helper(const struct options *options, struct error *error)
+{
+    if (options->fix || options->probe_egress)
+        return error_set(error, "the helper changes nothing and sends nothing; %s needs root",
+                         options->fix ? "--fix" : "--probe-egress");
+    if (text_equal(options->helper_image, ""))
+        return error_set(error, "--helper= needs the name of an image");
+    FOR_EACH (target, options->targets)
+        if (!helper_can_scan(*target))
+            return error_set(error,
+                             "--helper is for containers by name, and for --all; audit "
+                             "'%.64s' without it",
+                             *target);
+    return 0;
+}
+
 /* --all stands in the list of targets under this name. */
 static int read_all(struct arena *arena, struct options *options, struct error *error)
 {
@@ -169,6 +187,7 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
         {"--profile", .value = &options->profile},
         {"--rules", .list = &options->rule_paths},
         {"--probe-egress", .flag = &options->probe_egress},
+        {"--helper", .flag = &options->helper, .value = &options->helper_image},
         {"--loaded-seccomp", .flag = &options->loaded_seccomp},
         {"--start", .flag = &options->start},
         {"--platform", .value = &options->platform},
@@ -191,7 +210,8 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
                                     &options->targets, error) < 0)
         return -1;
 
-    if (read_all(arena, options, error) < 0)
+    if ((options->helper && check_helper(options, error) < 0) ||
+        read_all(arena, options, error) < 0)
         return -1;
 
     /* A pipeline must never get status 0 from a command that only looked like an audit. */
