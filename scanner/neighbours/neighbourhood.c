@@ -197,6 +197,17 @@ static bool is_shared(const struct survey *survey, const char *key, struct windo
     return false;
 }
 
+/* A container that exists to run this very scan reads everything, as root on the host would. One
+ * that mcpaudit merely visits has another first process, and still counts as a reader. */
+static bool is_the_auditors(const struct neighbour *neighbour)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = process_open_directory(&arena, neighbour->pid);
+    return process_namespace(fd, NS_MOUNT) == process_namespace(own_fd, NS_MOUNT) &&
+           text_matches(file_read_line(&arena, fd, "comm"), "scan-node mcpaudit");
+}
+
 /* Those that share, by id and by mount namespace, since a process may get out of either one. */
 static json_t *find_sharers(struct survey *survey)
 {
@@ -210,7 +221,7 @@ static json_t *find_sharers(struct survey *survey)
             window.neighbour->shares = window.neighbour->shares || is_shared(survey, key, window);
         }
     FOR_EACH (neighbour, all->neighbours) {
-        if (!neighbour->shares)
+        if (!neighbour->shares || is_the_auditors(neighbour))
             continue;
         json_auto_t *position = json_integer(neighbour - all->neighbours.items);
         AUTO_CLOSE int fd = process_open_directory(&survey->scratch, neighbour->pid);

@@ -95,9 +95,16 @@ test_no_capability_can_go_and_none_gives_a_false_pass() {
     for name in "${names[@]}"; do
         wait_for_scan "$name"
         verdicts "$name/reports/report.json" | sed -n '/^agents\//p' >without
-        if cmp -s without "$WORK/as-root"; then fail "$name: nothing is lost"; fi
+        if cmp -s <(not_crossing without) <(not_crossing "$WORK/as-root"); then
+            fail "$name: nothing is lost"
+        fi
         expect_equal "$(comm -13 <(passes "$WORK/as-root") <(passes without))" "" "new passes with $name"
     done
+}
+
+# The scanners that run side by side here can each read the agents' secrets.
+not_crossing() {
+    grep -v secrets.cross-container "$1"
 }
 
 passes() {
