@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/buffer.h"
+#include "base/staged_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -127,22 +128,10 @@ int file_write_fd(int fd, struct span content, struct error *error)
 int file_replace(const char *path, struct span content, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const char *temporary = arena_printf(&arena, "%s.%d.tmp", path, getpid());
-    /* In a container every run has the same pid, so one that was killed here would stop the rest.
-     */
-    unlink(temporary);
-    AUTO_CLOSE int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return error_errno(error, "%s: cannot be written", path);
-
-    struct stat old;
-    int result = file_write_fd(fd, content, error);
-    if (result == 0 && stat(path, &old) == 0 && fchmod(fd, old.st_mode & 0777) < 0)
-        result = error_errno(error, "cannot keep its permissions");
-    if (result == 0 && rename(temporary, path) < 0)
-        result = error_errno(error, "cannot be replaced");
-    if (result == 0)
-        return 0;
-    unlink(temporary);
-    return error_wrap(error, "%s", path);
+    CLEANUP(staged_file_close) struct staged_file file = STAGED_FILE_INIT;
+    if (staged_file_open(&arena, path, &file, error) < 0)
+        return -1;
+    if (file_write_fd(file.fd, content, error) < 0)
+        return error_wrap(error, "%s", path);
+    return staged_file_commit(&file, error);
 }

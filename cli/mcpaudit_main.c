@@ -1,10 +1,12 @@
 /* mcpaudit: targets to snapshots, snapshots to results, results to reports. */
 #include "base/file.h"
+#include "base/staged_file.h"
 #include "base/timestamp.h"
 #include "cli/run.h"
 #include "reports/catalogue.h"
 #include "reports/fixes.h"
 #include "reports/history.h"
+#include "reports/json.h"
 #include "reports/layout.h"
 #include "rules/sql.h"
 
@@ -69,21 +71,30 @@ static int answer_query(struct run *run, struct error *error)
     return 0;
 }
 
-static int write_file(const struct run *run, const char *path, struct error *error)
+/* What is left in `output` has yet to be written to `fd`. */
+static int write_report(const struct report_format *format, const struct report *report, int fd,
+                        struct buffer *output, struct error *error)
+{
+    return format->write == write_json ? write_json_through(report, fd, output, error)
+                                       : format->write(report, output, error);
+}
+
+static int write_file(struct run *run, const char *path, struct error *error)
 {
     CLEANUP(buffer_free) struct buffer content = {0};
+    CLEANUP(staged_file_close) struct staged_file file = STAGED_FILE_INIT;
     struct report plain = run->report;
     plain.style = (struct text_style){.verbose = run->options.verbose, .in_file = true};
     const struct report_format *format = report_format_for_file(path, error);
-    if (format->write(&plain, &content, error) < 0)
-        return error_wrap(error, "%s", path);
+    if (staged_file_open(&run->arena, path, &file, error) < 0)
+        return -1;
     /* The node exporter runs as another user. */
-    mode_t mask = umask(S_IWGRP | S_IWOTH);
-    if (format->write != write_prometheus)
-        umask(mask);
-    int result = file_replace(path, (struct span){buffer_text(&content), content.size}, error);
-    umask(mask);
-    return result;
+    if (format->write == write_prometheus && fchmod(file.fd, 0644) < 0)
+        return error_errno(error, "%s", path);
+    if (write_report(format, &plain, file.fd, &content, error) < 0 ||
+        file_write_fd(file.fd, (struct span){buffer_text(&content), content.size}, error) < 0)
+        return error_wrap(error, "%s", path);
+    return staged_file_commit(&file, error);
 }
 
 static bool shows_edits(const struct run *run, const struct report_format *format)
@@ -165,7 +176,8 @@ static int audit_targets(struct run *run, struct error *error)
         }
     }
     if (!run->options.dry_run)
-        return format->write(&run->report, &run->output, error);
+        return write_report(format, &run->report, run->options.merge ? STDOUT_FILENO : -1,
+                            &run->output, error);
     tell_of_dry_run(run);
     return 0;
 }

@@ -1,11 +1,14 @@
 /* The JSON report. docs/report.schema.json is its contract. */
 #include "reports/findings.h"
 
+#include "base/file.h"
 #include "reports/fixes.h"
 #include "reports/history.h"
+#include "reports/json.h"
 #include "reports/paths.h"
 #include "snapshot/query.h"
 
+#include <errno.h>
 #include <string.h>
 
 static const char *const verdict_names[] = {"pass", "fail", "error"};
@@ -170,9 +173,17 @@ static void append_indented(struct buffer *output, const json_t *target)
     }
 }
 
+/* A reader that has seen enough, such as head(1), is no error. */
+static int drain(struct buffer *output, int fd, struct error *error)
+{
+    int result = file_write_fd(fd, (struct span){output->data, output->size}, error);
+    output->size = 0;
+    return result < 0 && error->code != EPIPE ? -1 : 0;
+}
+
 /* The targets go into their empty array one by one: as a tree, all of them would take many times
  * the memory of their text. */
-static int append_with_targets(const struct report *report, const json_t *document,
+static int append_with_targets(const struct report *report, const json_t *document, int fd,
                                struct buffer *output, struct error *error)
 {
     static const char opening[] = "\n  \"targets\": [";
@@ -181,6 +192,8 @@ static int append_with_targets(const struct report *report, const json_t *docume
     const char *closing = strstr(frame.data, opening) + strlen(opening);
     buffer_append(output, frame.data, (size_t)(closing - frame.data));
     FOR_EACH (audit, report->audits) {
+        if (fd >= 0 && drain(output, fd, error) < 0)
+            return -1;
         json_auto_t *target = audit_to_json(report, audit, error);
         if (!target)
             return -1;
@@ -192,7 +205,8 @@ static int append_with_targets(const struct report *report, const json_t *docume
     return 0;
 }
 
-int write_json(const struct report *report, struct buffer *output, struct error *error)
+int write_json_through(const struct report *report, int fd, struct buffer *output,
+                       struct error *error)
 {
     json_auto_t *targets = must_have(json_array());
     json_t *errors = must_have(json_array());
@@ -219,5 +233,10 @@ int write_json(const struct report *report, struct buffer *output, struct error 
         json_object_set_new(document, "oldest_input", json_string(report->oldest_input));
     if (report->changes)
         json_object_set_new(document, "changes", changes_to_json(report));
-    return append_with_targets(report, document, output, error);
+    return append_with_targets(report, document, fd, output, error);
+}
+
+int write_json(const struct report *report, struct buffer *output, struct error *error)
+{
+    return write_json_through(report, -1, output, error);
 }

@@ -1,0 +1,37 @@
+#include "base/staged_file.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int staged_file_open(struct arena *arena, const char *path, struct staged_file *file,
+                     struct error *error)
+{
+    file->path = path;
+    file->temporary = arena_printf(arena, "%s.%d.tmp", path, getpid());
+    /* In a container each run has the same pid, so one that was killed here would stop the rest. */
+    unlink(file->temporary);
+    file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file->fd < 0 ? error_errno(error, "%s: cannot be written", path) : 0;
+}
+
+int staged_file_commit(struct staged_file *file, struct error *error)
+{
+    struct stat old;
+    if (stat(file->path, &old) == 0 && fchmod(file->fd, old.st_mode & 0777) < 0)
+        return error_errno(error, "%s: cannot keep its permissions", file->path);
+    if (rename(file->temporary, file->path) < 0)
+        return error_errno(error, "%s: cannot be replaced", file->path);
+    close_fd(&file->fd);
+    return 0;
+}
+
+void staged_file_close(struct staged_file *file)
+{
+    if (file->fd >= 0)
+        unlink(file->temporary);
+    close_fd(&file->fd);
+}
