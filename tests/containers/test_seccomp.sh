@@ -332,7 +332,9 @@ test_reading_loaded_filters_loses_no_signal_and_changes_no_state() {
     expect_equal "$(loaded busy bpf)" "0 0 observed NULL"
     wait_for grep -q 'T (stopped)' "/proc/$pid/status"
     kill -CONT "$pid"
-    loaded busy bpf
+    # A slow tracer lets a signal stop the thread before the tracer's own interrupt does.
+    ASAN_OPTIONS=detect_leaks=0 strace -f -o trace -e trace=ptrace \
+        -e inject=ptrace:delay_exit=100000 mcpaudit --loaded-seccomp --fail-on never "pid:$pid"
     touch "/proc/$pid/root/tmp/enough"
     timeout 60 docker wait busy
     expect_equal "$(docker logs busy | tail -n 1)" "lost 0 of many"
