@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "formats/run_options.h"
 #include "scanner/cgroup.h"
+#include "scanner/host/shared.h"
 #include "scanner/machine.h"
 
 #include <fcntl.h>
@@ -147,7 +148,7 @@ static struct limit declared_limit(const struct setting *setting)
 static bool read_mounts(const struct scan *scan, int fd, struct mount_table *mounts)
 {
     struct error ignored;
-    if (mountinfo_read(scan->arena, fd, mounts, &ignored) < 0)
+    if (scan_outer_mounts(scan, fd, mounts, &ignored) < 0)
         return false;
     FOR_EACH (mount, *mounts)
         if (!scan->from_inside && text_starts_with(mount->type, "cgroup"))

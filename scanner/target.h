@@ -17,6 +17,10 @@ struct target_options {
     bool all;               /* the target stands for every container that `filter` selects */
     struct host_filter filter;
     bool loaded_seccomp; /* read the filters that are really loaded */
+
+    bool helper;              /* a helper container does the scan */
+    const char *helper_image; /* or NULL */
+    const char *alias;        /* stands for the name of `self`, or NULL */
 };
 
 struct target {

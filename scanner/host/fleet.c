@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/egress/network.h"
 #include "scanner/host/worker.h"
+#include "scanner/machine.h"
 #include "scanner/neighbours/neighbourhood.h"
 
 #include <poll.h>
@@ -199,10 +200,20 @@ static int check_selection(const struct fleet *fleet, struct error *error)
     return 0;
 }
 
+static void read_what_is_shared(struct fleet *fleet)
+{
+    AUTO_CLOSE int init_fd = process_open_directory(&fleet->arena, 1);
+    struct error ignored; /* each scan will meet it again */
+    if (mountinfo_read(&fleet->arena, init_fd, &fleet->host.mounts, &ignored) < 0)
+        fleet->host.mounts.count = 0;
+    fleet->host.network = network_read_host(&fleet->arena);
+}
+
 int scan_fleet(const struct target *target, int socket, struct error *error)
 {
     CLEANUP(fleet_close)
     struct fleet fleet = {.target = target, .socket = socket, .width = count_workers()};
+    machine_join_cgroup_namespace(); /* mount tables are relative to it too */
     if (host_survey(&fleet.arena, &target->options.filter, &fleet.host, error) < 0)
         return -1;
     tell_of_survey(&fleet);
@@ -211,8 +222,7 @@ int scan_fleet(const struct target *target, int socket, struct error *error)
     if (fleet.total == 0)
         return 0;
 
-    /* After the survey, so that it has the links and rules of every container that was found. */
-    fleet.host.network = network_read_host(&fleet.arena);
+    read_what_is_shared(&fleet);
     neighbourhood_survey(&fleet.arena, &fleet.host, &fleet.neighbourhood);
     fleet.host.neighbourhood = &fleet.neighbourhood;
     fleet.empty = snapshot_new();

@@ -4,7 +4,8 @@
 #include "scanner/mounts/mountinfo.h"
 #include "scanner/scan.h"
 
-/* False for a container that has restarted since: it has links, rules and mounts of a later time. */
+/* False for a container that has restarted since: it has links, rules and mounts of a later time.
+ */
 bool scan_may_share(const struct scan *scan);
 
 /* mountinfo_read() for a process outside the container. That table grows with every container. */
