@@ -170,7 +170,7 @@ test_a_scan_that_hangs_costs_its_own_result() {
     fake_task default a
     fake_task default b
     fake_task default c
-    capture strace -f -o /dev/null -P "/proc/$first/limits" -P "/proc/$first/mountinfo" -e trace=read \
+    capture strace -f -o /dev/null -P "/proc/$first/environ" -e trace=read \
         -e inject=read:signal=STOP env ASAN_OPTIONS=detect_leaks=0 mcpaudit --all -f json
     expect_status 2
     expect_text errors "cannot audit 'c': the scan took over 20 s"
