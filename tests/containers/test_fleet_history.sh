@@ -147,10 +147,14 @@ test_thousands_of_targets_fit_the_history_and_bound_the_metrics() {
     slow
     pod web web a >one.snapshot
     audit one.snapshot
-    jq '.targets |= [range(1100) as $i | .[0] | .workload = "w\($i)"
-        | .results[].fingerprint |= "\(1000 + $i)" + .[4:]]' report >many.json
+    jq -c . report | awk '{ for (i = 1000; i < 2100; i++) {
+        copy = $0
+        sub(/"workload":"web"/, "\"workload\":\"w" i "\"", copy)
+        gsub(/"fingerprint":"..../, "\"fingerprint\":\"" i, copy)
+        print copy
+    } }' >many.json
     night 1 0 --merge many.json
-    night 2 0 --baseline many.json --merge many.json -o scan.prom
+    night 2 0 --baseline last.json --merge many.json -o scan.prom
     expect_text report " 0 new, 0 fixed"
     expect_text scan.prom "mcpaudit_targets_left_out 100"
     expect_equal "$(grep -c '^mcpaudit_target_score' scan.prom)" 1000 "series"
