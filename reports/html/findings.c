@@ -50,12 +50,16 @@ static void append_standing(const struct row *row)
                arena_printf(row->page->arena, "%.*s", (int)strcspn(since, "T"), since));
 }
 
-/* `text` is the result's message, or what tells it from others with the same. */
-static void append_result(const struct row *row, const struct result *result, const char *text)
+static void append_result(const struct row *row, const struct result *result)
 {
     struct arena *arena = row->page->arena;
     const struct standard *standard = row->page->report->standard;
-    MARKUP(row->markup, "<li><bdi>$</bdi>", text);
+    /* Unknown results share their message, which heads the row. */
+    if (result->status == STATUS_UNKNOWN)
+        MARKUP(row->markup, "<li>Not ruled out: $. <bdi>$</bdi>", result->rule->title,
+               result->subject);
+    else
+        MARKUP(row->markup, "<li><bdi>$</bdi>", result->message);
     if (result->change == CHANGE_NEW && row->group->results.count > 1)
         MARKUP(row->markup, " <span class='tag new'>new</span>");
     const char *place = result_place_text(arena, &row->target->audit->origin, result);
@@ -80,10 +84,10 @@ static void append_evidence(const struct row *row)
     bool is_unknown = leader->status == STATUS_UNKNOWN;
     MARKUP(row->markup, "<b>$$</b><ul class='evidence'>", is_unknown ? "Not checked: " : NULL,
            is_unknown ? leader->message : leader->rule->title);
-    append_result(row, leader, is_unknown ? leader->subject : leader->message);
+    append_result(row, leader);
     FOR_EACH (result, row->group->results)
         if (*result != leader)
-            append_result(row, *result, is_unknown ? (*result)->subject : (*result)->message);
+            append_result(row, *result);
     MARKUP(row->markup, "</ul>");
 }
 
