@@ -16,6 +16,6 @@ test("one of 500 containers can be found, and no section buries the next", async
     all.filter((name) => name.checkVisibility()).map((name) => name.textContent),
   );
   assert.deepEqual([...new Set(names)], ["agent-437"]);
-  assert.match(await page.innerText(".findings tbody tr:not(.filtered)"), /TOKEN_437/);
+  assert.match(await page.textContent(".findings tbody tr:not(.filtered)"), /TOKEN_437/);
   assert.deepEqual(page.troubles, []);
 });
