@@ -39,6 +39,18 @@ test_the_report_works_in_a_browser() {
     in_browser report.cjs
 }
 
+test_a_merged_report_names_its_replicas_and_keeps_the_diagram() {
+    for node in a b; do
+        jq --arg node "$node" '(.. | objects | select(.kind == "container" and .name == "agent"))
+            += {name: "web-\($node)", id: $node, workload: "web", node: "node-\($node)"}' \
+            "$WORK/agent.snapshot" >"$node.snapshot"
+    done
+    expect_exit 1 --merge -f html a.snapshot b.snapshot
+    expect_text report "<bdi>web-a</bdi> on node-a"
+    expect_text report "<bdi>web-b</bdi> on node-b"
+    expect_text report "weather can reach internet."
+}
+
 test_a_report_of_500_containers_stays_usable() {
     slow
     renamed agent agent-@NUMBER@ _@NUMBER@ >template
