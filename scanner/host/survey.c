@@ -94,7 +94,8 @@ int host_survey(struct arena *arena, const struct host_filter *filter, struct ho
         take_from_engine(host, &listings[i]);
     }
     add_strays(arena, filter, host);
-    struct host_container *helper = filter->helper ? with_id(host->containers, filter->helper) : NULL;
+    struct host_container *helper =
+        filter->helper ? with_id(host->containers, filter->helper) : NULL;
     if (helper)
         *helper = host->containers.items[--host->containers.count];
     if (host->containers.count > 0)

@@ -51,12 +51,12 @@ test_it_needs_no_shell_no_writable_folder_and_no_privileges() {
     for runtime in runc runsc; do
         docker run --rm --runtime "$runtime" --network none --read-only --ipc none --cap-drop ALL \
             --security-opt no-new-privileges -u 4321 -e "GITHUB_TOKEN=$(token github)" \
-            bare /mcpaudit-collect >"$runtime"
-        audit - <"$runtime"
+            bare /mcpaudit-collect >"$runtime.snapshot"
+        audit - <"$runtime.snapshot"
         expect pass privilege.root
         expect fail secrets.environ
     done
-    expect_equal "$(query ./runsc 'SELECT runtime FROM target')" gvisor
+    expect_equal "$(query ./runsc.snapshot 'SELECT runtime FROM target')" gvisor
 }
 
 test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
@@ -174,6 +174,7 @@ test_podman_gives_the_same() {
 start_stuck_helper() {
     mkdir -p root/bin
     cp /bin/busybox root/bin/sh
+    # shellcheck disable=SC2016
     printf '#!/bin/sh\nread -r order\necho "$order" >/dev/shm/order\nread -r more\n' \
         >root/bin/mcpaudit-collect
     chmod +x root/bin/*
@@ -203,14 +204,14 @@ test_the_helper_has_few_rights_gets_secrets_by_its_input_and_goes_after_a_kill()
 
 test_an_interrupt_leaves_no_imported_image() {
     start_agent
-    mkfifo events
-    docker events --since "$EPOCHREALTIME" --filter type=image --filter event=import >events &
+    mkfifo imports
+    docker events --since "$EPOCHREALTIME" --filter type=image --filter event=import >imports &
     local watcher=$!
     # As at a terminal: in a group of its own, and not deaf to SIGINT.
     set -m
     "${AS_MEMBER[@]}" --helper agent >report 2>errors &
     set +m
-    read -r -t 60 <events
+    read -r -t 60 <imports
     kill -INT -- "-$!" || true
     kill "$watcher"
     wait_for nothing_is_left
