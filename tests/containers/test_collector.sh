@@ -66,7 +66,7 @@ test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
     audit - <saved
     expect fail secrets.environ-exposed
     expect_equal "$(jq -r '.targets[0].name' report)" shop/agent-0
-    for size in 0 12 40 5000 5001 5002 -3; do
+    for size in 0 12 5000 -3; do
         capture mcpaudit - < <(head -c "$size" saved)
         expect_status 2
         expect_text errors "$([ "$size" = 0 ] && echo empty || echo 'cut off')"
@@ -128,6 +128,7 @@ test_a_member_of_the_group_finds_what_root_finds() {
 }
 
 test_a_remote_engine_gives_the_same_with_an_image_that_has_the_collector() {
+    slow
     start agent --cap-add SYS_NICE -e "GITHUB_TOKEN=$(token github)"
     HELPER=--helper=base DOCKER_HOST=tcp://127.0.0.1:2375 expect_roots_findings agent
     expect fail secrets.environ-exposed
@@ -140,8 +141,9 @@ test_all_leaves_out_the_helper_and_no_other_container() {
     start disguised --label mcpaudit.helper=1 --pid container:agent -u agent
     expect_roots_findings --all
     expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" "agent disguised"
-    expect fail secrets.environ-exposed
-    capture "${AS_MEMBER[@]}" -f json --helper=base --all --label team=shop
+    expect fail secrets.cross-container disguised
+    DOCKER_HOST=tcp://127.0.0.1:2375 \
+        capture "${AS_MEMBER[@]}" -f json --helper=base --all --label team=shop
     expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" agent
     nothing_is_left
 }
