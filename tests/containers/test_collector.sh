@@ -74,6 +74,7 @@ test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
 }
 
 test_the_collector_refuses_what_it_cannot_use() {
+    slow
     start_agent
     for words in agent --name= '--allow-egress 192.0.2.0/99' --nonsense; do
         # shellcheck disable=SC2086
@@ -132,6 +133,8 @@ test_a_remote_engine_gives_the_same_with_an_image_that_has_the_collector() {
     start agent --cap-add SYS_NICE -e "GITHUB_TOKEN=$(token github)"
     HELPER=--helper=base DOCKER_HOST=tcp://127.0.0.1:2375 expect_roots_findings agent
     expect fail secrets.environ-exposed
+    capture "${AS_MEMBER[@]}" --helper=base -f json --query 'SELECT dumpable FROM processes' agent
+    expect_equal "$(jq -c 'map(.dumpable)' report)" '[1]' "what takes root's process's own capabilities"
     nothing_is_left
     docker image inspect base >/dev/null
 }
@@ -220,6 +223,7 @@ test_an_interrupt_leaves_no_imported_image() {
 }
 
 test_what_the_helper_cannot_do_is_refused() {
+    slow
     start_agent
     while IFS='|' read -r words message; do
         # shellcheck disable=SC2086
