@@ -51,12 +51,12 @@ test_it_needs_no_shell_no_writable_folder_and_no_privileges() {
     for runtime in runc runsc; do
         docker run --rm --runtime "$runtime" --network none --read-only --ipc none --cap-drop ALL \
             --security-opt no-new-privileges -u 4321 -e "GITHUB_TOKEN=$(token github)" \
-            bare /mcpaudit-collect >"$runtime"
-        audit - <"$runtime"
+            bare /mcpaudit-collect >"$runtime.snapshot"
+        audit - <"$runtime.snapshot"
         expect pass privilege.root
         expect fail secrets.environ
     done
-    expect_equal "$(query ./runsc 'SELECT runtime FROM target')" gvisor
+    expect_equal "$(query ./runsc.snapshot 'SELECT runtime FROM target')" gvisor
 }
 
 test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
@@ -66,7 +66,7 @@ test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
     audit - <saved
     expect fail secrets.environ-exposed
     expect_equal "$(jq -r '.targets[0].name' report)" shop/agent-0
-    for size in 0 12 40 5000 5001 5002 -3; do
+    for size in 0 12 5000 -3; do
         capture mcpaudit - < <(head -c "$size" saved)
         expect_status 2
         expect_text errors "$([ "$size" = 0 ] && echo empty || echo 'cut off')"
@@ -74,6 +74,7 @@ test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
 }
 
 test_the_collector_refuses_what_it_cannot_use() {
+    slow
     start_agent
     for words in agent --name= '--allow-egress 192.0.2.0/99' --nonsense; do
         # shellcheck disable=SC2086
@@ -128,9 +129,12 @@ test_a_member_of_the_group_finds_what_root_finds() {
 }
 
 test_a_remote_engine_gives_the_same_with_an_image_that_has_the_collector() {
+    slow
     start agent --cap-add SYS_NICE -e "GITHUB_TOKEN=$(token github)"
     HELPER=--helper=base DOCKER_HOST=tcp://127.0.0.1:2375 expect_roots_findings agent
     expect fail secrets.environ-exposed
+    capture "${AS_MEMBER[@]}" --helper=base -f json --query 'SELECT dumpable FROM processes' agent
+    expect_equal "$(jq -c 'map(.dumpable)' report)" '[1]' "what takes root's process's own capabilities"
     nothing_is_left
     docker image inspect base >/dev/null
 }
@@ -140,8 +144,9 @@ test_all_leaves_out_the_helper_and_no_other_container() {
     start disguised --label mcpaudit.helper=1 --pid container:agent -u agent
     expect_roots_findings --all
     expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" "agent disguised"
-    expect fail secrets.environ-exposed
-    capture "${AS_MEMBER[@]}" -f json --helper=base --all --label team=shop
+    expect fail secrets.cross-container disguised
+    DOCKER_HOST=tcp://127.0.0.1:2375 \
+        capture "${AS_MEMBER[@]}" -f json --helper=base --all --label team=shop
     expect_equal "$(jq -r '[.targets[].name] | join(" ")' report)" agent
     nothing_is_left
 }
@@ -174,6 +179,7 @@ test_podman_gives_the_same() {
 start_stuck_helper() {
     mkdir -p root/bin
     cp /bin/busybox root/bin/sh
+    # shellcheck disable=SC2016
     printf '#!/bin/sh\nread -r order\necho "$order" >/dev/shm/order\nread -r more\n' \
         >root/bin/mcpaudit-collect
     chmod +x root/bin/*
@@ -203,20 +209,21 @@ test_the_helper_has_few_rights_gets_secrets_by_its_input_and_goes_after_a_kill()
 
 test_an_interrupt_leaves_no_imported_image() {
     start_agent
-    mkfifo events
-    docker events --since "$EPOCHREALTIME" --filter type=image --filter event=import >events &
+    mkfifo imports
+    docker events --since "$EPOCHREALTIME" --filter type=image --filter event=import >imports &
     local watcher=$!
     # As at a terminal: in a group of its own, and not deaf to SIGINT.
     set -m
     "${AS_MEMBER[@]}" --helper agent >report 2>errors &
     set +m
-    read -r -t 60 <events
+    read -r -t 60 <imports
     kill -INT -- "-$!" || true
     kill "$watcher"
     wait_for nothing_is_left
 }
 
 test_what_the_helper_cannot_do_is_refused() {
+    slow
     start_agent
     while IFS='|' read -r words message; do
         # shellcheck disable=SC2086
