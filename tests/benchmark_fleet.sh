@@ -31,6 +31,7 @@ beside_docker() {
 
 at_scale() {
     local count made=0 format
+    touch rootfs/dev/null # the shell opens it for a job in the background
     variables=("API_TOKEN=$(token plain)")
     for count in 50 250 500; do
         while [ "$made" -lt "$count" ]; do

@@ -26,7 +26,8 @@ static const char *const usual_folders[] = {
 struct search {
     struct listing *listing;
     ARRAY_OF(struct stat) folders; /* that have been read */
-    size_t out_of_sight;           /* tasks whose process is not there */
+    struct strings sandboxes; /* the ids of pause containers, as their pods' others give them */
+    size_t out_of_sight;      /* tasks whose process is not there */
 };
 
 static const char *annotation(const json_t *bundle, const char *key)
@@ -198,8 +199,9 @@ static bool open_eldest_child(struct arena *arena, const struct roster *roster,
     return eldest->fd >= 0;
 }
 
-static void follow_conmon(struct listing *listing, const struct process *conmon)
+static void follow_conmon(struct search *search, const struct process *conmon)
 {
+    struct listing *listing = search->listing;
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(process_close) struct process first = {.fd = -1};
     struct strings arguments;
@@ -225,6 +227,9 @@ static void follow_conmon(struct listing *listing, const struct process *conmon)
     container.is_pause =
         text_equal(annotation(bundle, "io.kubernetes.cri-o.ContainerType"), "sandbox") &&
         text_matches(given, "k8s_POD_* *-infra");
+    const char *sandbox = annotation(bundle, "io.kubernetes.cri-o.SandboxID");
+    if (!text_equal(sandbox, container.id))
+        strings_add_once(listing->arena, &search->sandboxes, arena_strdup(listing->arena, sandbox));
     listing->has_engine = true;
     add(listing, container, &first, annotations, false);
 }
@@ -254,7 +259,7 @@ static void follow_supervisors(struct search *search, int init_fd)
             is_in_a_container(&supervisor, init_fd))
             continue;
         if (text_equal(supervisor.name, "conmon"))
-            follow_conmon(search->listing, &supervisor);
+            follow_conmon(search, &supervisor);
         else
             follow_shim(search, &supervisor);
     }
@@ -270,6 +275,10 @@ void list_runtimes(struct listing *listing)
         read_tasks(&search, own_fd, *folder);
     }
     follow_supervisors(&search, init_fd);
+    /* Podman 4 gives an infra container no annotation of its own. */
+    FOR_EACH (container, listing->containers)
+        container->is_pause |= text_ends_with(container->name, "-infra") &&
+                               strings_contain(search.sandboxes, container->id);
     if (init_fd < 0)
         APPEND(listing->arena, listing->problems,
                "/proc hides other users' processes; run as root");
