@@ -17,6 +17,6 @@ measure() {
             $3 * 1024 / 1e6, size / 1e6 }' usage
 }
 
-measure 1000 100
+measure 2000 2000
 measure 10000 1000
 measure 10000 10000
