@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/egress/links.h"
 #include "scanner/host/host.h"
+#include "scanner/host/shared.h"
 #include "scanner/machine.h"
 
 #include <fcntl.h>
@@ -60,12 +61,10 @@ const struct netns *network_read_host(struct arena *arena)
     return host;
 }
 
-/* A container that has restarted since has links and rules that the shared reading lacks. */
 static void take_shared_reading(const struct scan *scan, struct netns *netns)
 {
-    const struct netns *shared = scan->host ? scan->host->network : NULL;
-    if (shared && shared->id == netns->id && scan->listed->pid == scan->first->pid &&
-        scan->listed->started == process_start_time(scan->first))
+    const struct netns *shared = scan_may_share(scan) ? scan->host->network : NULL;
+    if (shared && shared->id == netns->id)
         netns_copy_reading(netns, shared);
 }
 

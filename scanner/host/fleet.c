@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/egress/network.h"
 #include "scanner/host/worker.h"
+#include "scanner/machine.h"
 #include "scanner/neighbours/neighbourhood.h"
 
 #include <poll.h>
@@ -182,12 +183,15 @@ static void tell_of_survey(struct fleet *fleet)
 }
 
 /* A mistyped filter, or the wrong machine, must not look like a clean one. */
-static int explain_emptiness(const struct fleet *fleet, struct error *error)
+static int check_selection(const struct fleet *fleet, struct error *error)
 {
     const struct host_filter *filter = &fleet->target->options.filter;
+    FOR_EACH (container, fleet->host.containers)
+        if (is_wanted(container) && (container->id || container->selected == YES))
+            return 0;
     if (fleet->host.problems.count > 0)
         return 0;
-    if (!fleet->host.has_engine)
+    if (!fleet->host.has_engine && fleet->total == 0)
         return error_set(error, "found no sign of Docker, Podman or containerd; run mcpaudit on "
                                 "their host, or set DOCKER_HOST");
     if (filter->names.count + filter->labels.count > 0)
@@ -196,18 +200,29 @@ static int explain_emptiness(const struct fleet *fleet, struct error *error)
     return 0;
 }
 
+static void read_what_is_shared(struct fleet *fleet)
+{
+    AUTO_CLOSE int init_fd = process_open_directory(&fleet->arena, 1);
+    struct error ignored; /* each scan will meet it again */
+    if (mountinfo_read(&fleet->arena, init_fd, &fleet->host.mounts, &ignored) < 0)
+        fleet->host.mounts.count = 0;
+    fleet->host.network = network_read_host(&fleet->arena);
+}
+
 int scan_fleet(const struct target *target, int socket, struct error *error)
 {
     CLEANUP(fleet_close)
     struct fleet fleet = {.target = target, .socket = socket, .width = count_workers()};
+    machine_join_cgroup_namespace(); /* mount tables are relative to it too */
     if (host_survey(&fleet.arena, &target->options.filter, &fleet.host, error) < 0)
         return -1;
     tell_of_survey(&fleet);
+    if (check_selection(&fleet, error) < 0)
+        return -1;
     if (fleet.total == 0)
-        return explain_emptiness(&fleet, error);
+        return 0;
 
-    /* After the survey, so that it has the links and rules of every container that was found. */
-    fleet.host.network = network_read_host(&fleet.arena);
+    read_what_is_shared(&fleet);
     neighbourhood_survey(&fleet.arena, &fleet.host, &fleet.neighbourhood);
     fleet.host.neighbourhood = &fleet.neighbourhood;
     fleet.empty = snapshot_new();

@@ -4,6 +4,7 @@
 #include "scanner/host/filter.h"
 #include "scanner/host/placement.h"
 #include "scanner/host/roster.h"
+#include "scanner/mounts/mountinfo.h"
 
 struct host_container {
     const char *name;
@@ -30,6 +31,7 @@ struct host {
     struct host_containers containers; /* by name; all, whatever the filter selects */
     struct strings problems;           /* why some may be missing */
     bool has_engine;
+    struct mount_table mounts;                 /* pid 1's, read already; or empty */
     const struct netns *network;               /* the host's own, read already; or NULL */
     const struct neighbourhood *neighbourhood; /* what the containers share */
 };

@@ -2,6 +2,7 @@
 #include "scanner/mounts/mounts.h"
 
 #include "base/file.h"
+#include "scanner/host/shared.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -115,8 +116,8 @@ static int read_observed(struct scan *scan, struct mounts *mounts, struct error 
     AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (mountinfo_read(scan->arena, scan->main->fd, &inside, error) < 0 ||
         (!scan->from_inside &&
-         mountinfo_read(scan->arena, scan->supervisor_fd >= 0 ? scan->supervisor_fd : own_fd, &host,
-                        error) < 0))
+         scan_outer_mounts(scan, scan->supervisor_fd >= 0 ? scan->supervisor_fd : own_fd, &host,
+                           error) < 0))
         return -1;
     const struct mount_entry *root = NULL;
     FOR_EACH (entry, inside)

@@ -16,14 +16,14 @@ start_containerd() {
 # are the machine's, so each gets a name of its own.
 start_task() {
     ctr -n "$1" run -d --null-io --cgroup "/mcpaudit-test-$RANDOM$RANDOM" "${@:3}" \
-        --rootfs "$WORK/rootfs" "$2" sleep 1000
+        --rootfs "$WORK/rootfs" "$2" /bin/sleep 1000
 }
 
 remove_tasks() {
     local space
     for space in $(ctr namespaces ls -q); do
-        ctr -n "$space" task ls -q | xargs -r ctr -n "$space" task rm -f >/dev/null 2>&1
-        ctr -n "$space" container ls -q | xargs -r ctr -n "$space" container rm
+        ctr -n "$space" task ls -q | xargs -r ctr -n "$space" task rm -f || true
+        ctr -n "$space" container ls -q | xargs -r ctr -n "$space" container rm || true
     done
 }
 
