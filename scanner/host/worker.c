@@ -19,9 +19,9 @@ struct request {
     const struct host_container *container;
 };
 
-void describe_containers(int socket, void *job)
+void describe_containers(int socket, void *context)
 {
-    (void)job;
+    (void)context;
     for (struct request request; read(socket, &request, sizeof request) == sizeof request;) {
         CLEANUP(arena_free) struct arena arena = {0};
         CLEANUP(container_close)

@@ -17,5 +17,5 @@ struct job {
 
 /* Both are bodies for child_start(), and take a job. The second outlives it, so that libcurl is
  * loaded once for many containers, and never in a process that scans. */
-void work_on_container(int socket, void *job);
-void describe_containers(int socket, void *job);
+void work_on_container(int socket, void *context);
+void describe_containers(int socket, void *context);

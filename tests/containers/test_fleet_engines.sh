@@ -58,6 +58,28 @@ test_podman_needs_no_socket_and_its_infra_container_is_left_out() {
     expect pass seccomp.disabled
 }
 
+as_nobody() {
+    setpriv --reuid 65534 --regid 65534 --clear-groups \
+        env -i PATH="$PATH" HOME="$PWD/home" XDG_RUNTIME_DIR="$PWD/home/run" "$@"
+}
+
+test_another_users_rootless_podman_is_found() {
+    slow
+    hide_directories /dev/shm
+    mkdir -p home/run
+    make_rootfs home/rootfs
+    chown -R 65534:65534 home
+    local podman=(as_nobody podman --storage-driver vfs --runtime runc --cgroup-manager cgroupfs
+        --events-backend none)
+    "${podman[@]}" run -d --network none --name theirs -e "API_TOKEN=$(token plain)" \
+        --rootfs "$PWD/home/rootfs" /bin/sleep 1000
+    # shellcheck disable=SC2064
+    trap "${podman[*]} rm -af -t 0" EXIT
+    audit --all
+    expect_equal "$(engines_in_report)" theirs:podman
+    expect fail secrets.environ API_TOKEN
+}
+
 test_containers_that_come_and_go_under_docker_are_no_error() {
     slow
     local number=0 churner
