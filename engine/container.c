@@ -56,7 +56,7 @@ int container_find(struct arena *arena, const char *name, struct container *cont
                    : arena_strdup(arena, error->message));
     }
     error_set(error, "%s", text_join(arena, problems, "; "));
-    error->code = all_answered ? ENOENT : 0;
+    error->code = all_answered && !endpoints.chosen ? ENOENT : 0;
     return -1;
 }
 

@@ -12,7 +12,7 @@ struct container {
 /* Whether an engine would take `name` as a container's name or id. */
 bool container_name_is_valid(const char *name);
 
-/* Asks each engine in turn, by name or id. ENOENT if none has it. */
+/* Asks each engine in turn, by name or id. ENOENT says that it may be looked for elsewhere. */
 MUST_CHECK int container_find(struct arena *arena, const char *name, struct container *container,
                               struct error *error);
 

@@ -107,7 +107,8 @@ int endpoints_find(struct arena *arena, struct endpoints *endpoints, struct erro
     if (add_variables(arena, endpoints, error) < 0 ||
         (endpoints->count == 0 && add_context(arena, endpoints, error) < 0))
         return -1;
-    if (endpoints->count == 0)
+    endpoints->chosen = endpoints->count > 0;
+    if (!endpoints->chosen)
         add_usual_sockets(arena, endpoints);
     if (endpoints->count > 0)
         return 0;

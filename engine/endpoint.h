@@ -14,6 +14,7 @@ struct endpoint {
 struct endpoints {
     struct endpoint *items;
     size_t count;
+    bool chosen; /* by the user, who then means no other */
 };
 
 /* DOCKER_HOST and CONTAINER_HOST if either is set; otherwise Docker's current context if it has
