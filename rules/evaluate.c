@@ -269,8 +269,9 @@ int rules_evaluate_compiled(struct arena *arena, struct compiled_rules *compiled
     *results = (struct results){0};
     if (mirror_show(&compiled->mirror, snapshot, error) < 0)
         return -1;
-    const char *basis = snapshot_value(snapshot, arena, "SELECT basis FROM target");
-    const char *kind = snapshot_value(snapshot, arena, "SELECT kind FROM target");
+    const struct snapshot *shown = compiled->mirror.snapshot;
+    const char *basis = snapshot_value(shown, arena, "SELECT basis FROM target");
+    const char *kind = snapshot_value(shown, arena, "SELECT kind FROM target");
     struct evaluation evaluation = {.arena = arena,
                                     .compiled = compiled,
                                     .basis = text_matches(basis, BASES) ? basis : "inferred",
@@ -282,7 +283,7 @@ int rules_evaluate_compiled(struct arena *arena, struct compiled_rules *compiled
             evaluate_rule(&evaluation, rule, worst_source(&evaluation, rule), error) < 0)
             return rule_blame(rule, error);
     inherit_causes(*results);
-    results_add_fingerprints(arena, snapshot, *results);
+    results_add_fingerprints(arena, shown, *results);
     return 0;
 }
 

@@ -4,6 +4,7 @@
 #include "formats/json_values.h"
 #include "formats/jsonc.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* With every setting in doubt taken for the `worst`, or for the best. */
@@ -84,6 +85,15 @@ uint32_t declared_uid(const struct scan *scan)
     return scan->running ? UNRESOLVED_ID : NON_ROOT_ID;
 }
 
+static json_t *parse_profile(const char *text, struct error *error)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    const struct jsonc *profile = jsonc_parse(&arena, span_of(text), error);
+    if (!profile)
+        error_wrap(error, "the profile is not valid JSON");
+    return profile ? json_from_jsonc(profile) : NULL;
+}
+
 json_t *declared_profile(const struct scan *scan, struct error *error)
 {
     const struct setting *setting = workload_find(&scan->workload, SETTING_SECCOMP, NULL);
@@ -95,11 +105,16 @@ json_t *declared_profile(const struct scan *scan, struct error *error)
         error_set(error, "the profile is only in the container's OCI bundle, which was not read");
         return NULL;
     }
-    CLEANUP(arena_free) struct arena arena = {0};
-    const struct jsonc *profile = jsonc_parse(&arena, span_of(setting->value), error);
-    if (!profile)
-        error_wrap(error, "the profile is not valid JSON");
-    return profile ? json_from_jsonc(profile) : NULL;
+    struct parsed_profile *last = scan->last_profile;
+    if (!last)
+        return parse_profile(setting->value, error);
+    if (!last->document || !text_equal(last->text, setting->value)) {
+        free(last->text);
+        json_decref(last->document);
+        last->text = must_have(strdup(setting->value));
+        last->document = parse_profile(setting->value, error);
+    }
+    return json_incref(last->document);
 }
 
 /* A profile that is named but cannot be seen is a filter all the same. */

@@ -3,6 +3,7 @@
 #include "base/confine.h"
 #include "base/file.h"
 
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -69,7 +70,9 @@ static void answer_request(int socket, file_parser parser, int fd)
 
 static void serve(int socket, void *context)
 {
-    (void)context;
+    const struct parser_jail *jail = context;
+    if (jail->may_stay_idle)
+        poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, -1);
     struct error error;
     json_object_seed(0); /* reads /dev/urandom, while it still can */
     bool confined = confine_self(socket, &error) == 0;
@@ -89,7 +92,7 @@ static void serve(int socket, void *context)
 
 int parser_jail_start(struct parser_jail *jail, struct error *error)
 {
-    return jail->child.pid > 0 ? 0 : child_start(&jail->child, serve, NULL, error);
+    return jail->child.pid > 0 ? 0 : child_start(&jail->child, serve, jail, error);
 }
 
 void parser_jail_stop(struct parser_jail *jail)

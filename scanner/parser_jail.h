@@ -13,6 +13,7 @@ typedef json_t *(*file_parser)(struct arena *arena, struct span text, struct err
 /* Start with {0}. The child is started on first use, and again if a file kills it. */
 struct parser_jail {
     struct child child;
+    bool may_stay_idle; /* then it confines itself only when a file is waiting to be taken */
 };
 
 /* Starting early keeps what the parent reads later, such as secrets, out of the child's memory. */

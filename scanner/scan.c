@@ -52,6 +52,7 @@ void scan_open(struct scan *scan, struct arena *arena, struct snapshot *empty)
                           .cgroup_fd = -1};
     scan->detector = detector_new();
     scan->snapshot = empty ? empty : snapshot_new();
+    snapshot_keep_statements(scan->snapshot);
     snapshot_set_mask(scan->snapshot, hide_secrets, scan);
 }
 

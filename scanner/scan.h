@@ -19,6 +19,12 @@ struct outsider {
     uint64_t namespaces[NS_KIND_COUNT];
 };
 
+/* The seccomp profile that was parsed last, which the services of a project often share. */
+struct parsed_profile {
+    char *text;
+    json_t *document;
+};
+
 struct scan {
     struct arena *arena;
     struct snapshot *snapshot;
@@ -38,6 +44,7 @@ struct scan {
     json_t *bundle;   /* the OCI config.json that it was started from, or NULL */
     struct workload workload;  /* as its config declares it; with no `kind` if none is known */
     const struct image *image; /* that is the target, or NULL */
+    struct parsed_profile *last_profile; /* outlives the scan; or NULL */
     bool running;
     int file_fd; /* the content of an MCP config that is the target, or -1 */
     enum runtime runtime;

@@ -11,6 +11,10 @@ void mirror_open(struct mirror *mirror)
     if (mirror->snapshot)
         return;
     mirror->snapshot = snapshot_new();
+    snapshot_keep_statements(mirror->snapshot);
+    /* Its rows were checked when they were first stored. */
+    sqlite3_exec(snapshot_database(mirror->snapshot), "PRAGMA ignore_check_constraints = ON", NULL,
+                 NULL, NULL);
     struct strings names = snapshot_tables(mirror->snapshot, &mirror->arena);
     FOR_EACH (name, names)
         APPEND(&mirror->arena, mirror->tables,

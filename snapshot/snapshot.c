@@ -8,9 +8,17 @@
 
 extern const struct embedded_file snapshot_schema[];
 
+enum { MAX_KEPT = 48 };
+
+/* Compiling a statement takes longer than running it. The oldest makes way for a new one. */
+struct kept_statements {
+    sqlite3_stmt *items[MAX_KEPT];
+    size_t limit, next;
+};
+
 struct snapshot {
     sqlite3 *database;
-    sqlite3_stmt *last_insert; /* rows come in runs, so one cached statement serves most */
+    struct kept_statements *kept;
     sqlite3_stmt *source_lookup;
     text_mask mask;
     void *mask_context;
@@ -46,6 +54,18 @@ static sqlite3_stmt *prepare(const struct snapshot *snapshot, const char *sql)
     return statement;
 }
 
+/* The caller resets it, and is done with it before it asks for another. */
+static sqlite3_stmt *prepare_kept(const struct snapshot *snapshot, const char *sql)
+{
+    struct kept_statements *kept = snapshot->kept;
+    for (size_t i = 0; i < kept->limit; i++)
+        if (kept->items[i] && text_equal(sqlite3_sql(kept->items[i]), sql))
+            return kept->items[i];
+    sqlite3_stmt **oldest = &kept->items[kept->next++ % kept->limit];
+    sqlite3_finalize(*oldest);
+    return *oldest = prepare(snapshot, sql);
+}
+
 static void prepare_source_lookup(struct snapshot *snapshot)
 {
     snapshot->source_lookup =
@@ -55,7 +75,11 @@ static void prepare_source_lookup(struct snapshot *snapshot)
 static struct snapshot *open_empty(void)
 {
     struct snapshot *snapshot = must_have(calloc(1, sizeof *snapshot));
+    snapshot->kept = must_have(calloc(1, sizeof *snapshot->kept));
+    snapshot->kept->limit = 1; /* a report may hold thousands of snapshots */
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD); /* only the first call counts */
+    /* Otherwise each temporary table, such as that of an IN list, starts with 20 pages. */
+    sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
     if (sqlite3_open(":memory:", &snapshot->database) != SQLITE_OK)
         out_of_memory();
     execute(snapshot, "PRAGMA temp_store = MEMORY; PRAGMA page_size = 1024");
@@ -75,6 +99,11 @@ struct snapshot *snapshot_new(void)
     return snapshot;
 }
 
+void snapshot_keep_statements(struct snapshot *snapshot)
+{
+    snapshot->kept->limit = MAX_KEPT;
+}
+
 void snapshot_clear(struct snapshot *snapshot)
 {
     execute(snapshot, "ROLLBACK; BEGIN");
@@ -85,7 +114,9 @@ void snapshot_free(struct snapshot **snapshot)
 {
     if (!*snapshot)
         return;
-    sqlite3_finalize((*snapshot)->last_insert);
+    FOR_EACH_IN_TABLE (statement, (*snapshot)->kept->items)
+        sqlite3_finalize(*statement);
+    free((*snapshot)->kept);
     sqlite3_finalize((*snapshot)->source_lookup);
     sqlite3_close((*snapshot)->database);
     free(*snapshot);
@@ -150,12 +181,7 @@ static sqlite3_stmt *prepare_insert(struct snapshot *snapshot, const char *table
     for (size_t i = 0; i < count; i++)
         buffer_append_text(&sql, i > 0 ? ",?" : ") VALUES (?");
     buffer_append_text(&sql, ")");
-
-    if (!snapshot->last_insert || !text_equal(sqlite3_sql(snapshot->last_insert), sql.data)) {
-        sqlite3_finalize(snapshot->last_insert);
-        snapshot->last_insert = prepare(snapshot, sql.data);
-    }
-    return snapshot->last_insert;
+    return prepare_kept(snapshot, sql.data);
 }
 
 void snapshot_set_mask(struct snapshot *snapshot, text_mask mask, void *context)
@@ -182,9 +208,8 @@ static const char *masked(const struct snapshot *snapshot, struct arena *arena, 
 }
 
 static void bind_column(const struct snapshot *snapshot, struct arena *arena, const char *table,
-                        int index, const struct column *column)
+                        sqlite3_stmt *statement, int index, const struct column *column)
 {
-    sqlite3_stmt *statement = snapshot->last_insert;
     if (column->type == COLUMN_TEXT) {
         const char *text = masked(snapshot, arena, table, column);
         sqlite3_bind_text(statement, index, text_escape(arena, span_of(text)), -1, SQLITE_STATIC);
@@ -203,7 +228,7 @@ void snapshot_insert(struct snapshot *snapshot, const char *table, const struct 
         return;
     }
     for (size_t i = 0; i < count; i++)
-        bind_column(snapshot, &arena, table, (int)i + 1, &columns[i]);
+        bind_column(snapshot, &arena, table, insert, (int)i + 1, &columns[i]);
     if (sqlite3_step(insert) != SQLITE_DONE)
         spoil(snapshot, table);
     sqlite3_reset(insert);
@@ -248,9 +273,9 @@ void snapshot_set_source(struct snapshot *snapshot, const char *name, enum sourc
 void snapshot_set_other_sources(struct snapshot *snapshot, enum source_status status,
                                 const char *reason)
 {
-    CLEANUP(statement_finalize)
+    CLEANUP(statement_reset)
     sqlite3_stmt *insert =
-        prepare(snapshot, "INSERT OR IGNORE INTO sources SELECT name, ?, ? FROM known_sources");
+        prepare_kept(snapshot, "INSERT OR IGNORE INTO sources SELECT name, ?, ? FROM known_sources");
     sqlite3_bind_text(insert, 1, status_names[status], -1, SQLITE_STATIC);
     sqlite3_bind_text(insert, 2, reason, -1, SQLITE_STATIC);
     if (sqlite3_step(insert) != SQLITE_DONE)
@@ -300,7 +325,7 @@ enum source_status snapshot_get_source(const struct snapshot *snapshot, struct a
 
 const char *snapshot_value(const struct snapshot *snapshot, struct arena *arena, const char *sql)
 {
-    CLEANUP(statement_finalize) sqlite3_stmt *row = prepare(snapshot, sql);
+    CLEANUP(statement_reset) sqlite3_stmt *row = prepare_kept(snapshot, sql);
     return sqlite3_step(row) == SQLITE_ROW ? copy_column(arena, row, 0) : NULL;
 }
 

@@ -13,6 +13,9 @@ struct snapshot;
 struct snapshot *snapshot_new(void);
 void snapshot_free(struct snapshot **snapshot);
 
+/* For one that takes many rows or questions: saves time, and costs up to a few hundred KiB. */
+void snapshot_keep_statements(struct snapshot *snapshot);
+
 /* Back to what snapshot_new() gave, and much faster. */
 void snapshot_clear(struct snapshot *snapshot);
 

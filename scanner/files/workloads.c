@@ -16,6 +16,8 @@ enum { MAX_LINKS = 40 };
 void path_scan_close(struct path_scan *path_scan)
 {
     snapshot_free(&path_scan->snapshot);
+    free(path_scan->last_profile.text);
+    json_decref(path_scan->last_profile.document);
 }
 
 const char *shown_path(struct arena *arena, const char *path)
@@ -78,6 +80,7 @@ static int scan_workload(struct path_scan *path_scan, const struct reading *read
     CLEANUP(scan_close) struct scan scan;
     scan_open(&scan, &arena, path_scan->snapshot);
     path_scan->snapshot = NULL;
+    scan.last_profile = &path_scan->last_profile;
     if ((text_equal(workload.kind, "mcp-config") && offer_text(&scan, reading->text, error) < 0) ||
         scan_declared(&scan, workload, error) < 0 ||
         record_waivers(&scan, reading->waivers, error) < 0)

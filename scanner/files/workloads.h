@@ -2,12 +2,14 @@
 #pragma once
 
 #include "formats/reading.h"
+#include "scanner/scan.h"
 #include "scanner/target.h"
 
 struct path_scan {
     const struct target *target;
     int socket;                /* to the parent; see scanner/outcome.h */
     struct snapshot *snapshot; /* serves each workload in turn, since making one takes long */
+    struct parsed_profile last_profile;
 };
 
 void path_scan_close(struct path_scan *path_scan);

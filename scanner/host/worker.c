@@ -121,6 +121,7 @@ void work_on_container(int socket, void *context)
     scan.host = job->host;
     scan.neighbourhood = job->host->neighbourhood;
     scan.listed = job->container;
+    scan.jail.may_stay_idle = true; /* most of a host's containers have no file to parse */
     bool failed = (job->container->endpoint && ask_for_description(job, &error) < 0) ||
                   parser_jail_start(&scan.jail, &error) < 0 || locate(job, &scan, &error) < 0 ||
                   scan_run(&scan, &error) < 0;

@@ -187,6 +187,21 @@ static void loaded_text_is_escaped(void **state)
                         "\\x1b\\xe2\\x80\\xae");
 }
 
+static void kept_statements_answer_for_the_rows_of_the_moment(void **state)
+{
+    CLEANUP(snapshot_free) struct snapshot *snapshot = snapshot_new();
+    snapshot_keep_statements(snapshot);
+    for (int round = 0; round < 200; round++) {
+        const char *reason = arena_printf(*state, "%d", round);
+        snapshot_set_source(snapshot, "mounts", SOURCE_FAILED, reason);
+        assert_string_equal(snapshot_value(snapshot, *state, "SELECT reason FROM sources"), reason);
+        assert_string_equal(snapshot_value(snapshot, *state, arena_printf(*state, "SELECT %d", round)), reason);
+        assert_null(snapshot_value(snapshot, *state, "SELECT no_such_column"));
+        snapshot_clear(snapshot);
+        assert_null(snapshot_value(snapshot, *state, "SELECT reason FROM sources"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +216,7 @@ int main(void)
         TEST(a_table_that_was_cut_out_does_not_read_as_empty),
         TEST(a_snapshot_without_sources_passes_no_rule),
         TEST(loaded_text_is_escaped),
+        TEST(kept_statements_answer_for_the_rows_of_the_moment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
