@@ -262,4 +262,16 @@ test_dockers_default_profile_passes_and_is_what_a_service_is_assumed_to_get() {
     diff allowed allowed-by-file
 }
 
+test_each_service_is_judged_by_its_own_profile() {
+    local number=0 action
+    echo '{"defaultAction": "SCMP_ACT_ALLOW"}' >allow.json
+    echo '{"defaultAction": "SCMP_ACT_ERRNO"}' >errno.json
+    echo '{"defaultAction"' >broken.json
+    for action in allow allow errno broken broken allow; do
+        echo "s$((number += 1)): {image: i, security_opt: [seccomp=$action.json]}"
+    done | sed 's/^/  /; 1i services:' >stack.yaml
+    mcpaudit stack.yaml -f json --query "SELECT allowed FROM syscalls WHERE name = 'bpf'" >rows
+    expect_equal "$(jq -c '[.. | objects | select(has("allowed")).allowed]' rows | paste -s)" '[1,1,0,null,null,1]'
+}
+
 run_tests "$@"
