@@ -17,7 +17,8 @@ struct today {
     json_t *fails_by_fingerprint; /* false if it is waived */
     json_t *doubts_by_target;     /* the rules that some replica could not be judged by */
     json_t *nodes, *failed, *incomplete;
-    json_t *pods; /* their containers' names and keys */
+    json_t *names;
+    json_t *pods; /* their containers' keys */
 };
 
 const char *audit_key(struct arena *arena, const struct audit *audit)
@@ -57,10 +58,8 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
         json_object_set_new(today->doubts_by_target, key, json_object());
     add_to(today->incomplete, audit_fact(&scratch, audit, "incomplete") ? key : NULL);
     add_to(today->nodes, audit_fact(&scratch, audit, "node"));
-    if (audit_fact(&scratch, audit, "pod_namespace")) {
-        add_to(today->pods, key);
-        add_to(today->pods, audit->origin.name);
-    }
+    add_to(today->pods, audit_fact(&scratch, audit, "pod_namespace") ? key : NULL);
+    add_to(today->names, audit->origin.name);
     FOR_EACH (replica, audit->replicas)
         add_to(today->nodes, replica->node);
     FOR_EACH (result, audit->results) {
@@ -75,9 +74,24 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
     }
 }
 
+/* A pod that failed has only its name, NAMESPACE/POD/CONTAINER. Its workload's is some start of POD. */
+static void add_possible_workloads(json_t *failed, const char *name)
+{
+    enum { LONGEST_NAME = 63 + 1 + 253 + 1 + 63 };
+    CLEANUP(arena_free) struct arena arena = {0};
+    if (strlen(name) > LONGEST_NAME || !text_matches(name, "*/*/*"))
+        return;
+    const char *container = strrchr(name, '/');
+    for (const char *end = strchr(name, '/'); end < container; end++)
+        if (*end == '-')
+            add_to(failed, arena_printf(&arena, "%.*s%s", (int)(end - name), name, container));
+}
+
 /* A file that cannot be read stands for all of its targets. */
 static bool target_failed(const struct today *today, const struct past_finding *past)
 {
+    if (json_object_get(today->failed, past->target_key))
+        return true;
     FOR_EACH (name, past->names)
         if (json_object_get(today->failed, *name))
             return true;
@@ -91,10 +105,14 @@ static bool misses_a_replica(const struct today *today, const struct past_findin
     FOR_EACH (node, past->nodes)
         if (json_object_size(today->nodes) > 0 && !json_object_get(today->nodes, *node))
             return true;
-    if (today->report->has_all_replicas || !json_object_get(today->pods, past->target_key))
+    /* All pid: targets have one key, and among many nothing tells which is the heir of which. */
+    bool goes_by_name = today->report->has_all_replicas
+                            ? text_equal(past->target_key, "pid")
+                            : json_object_get(today->pods, past->target_key) != NULL;
+    if (!goes_by_name)
         return false;
     FOR_EACH (name, past->names)
-        if (!json_object_get(today->pods, *name))
+        if (!json_object_get(today->names, *name))
             return true;
     return false;
 }
@@ -179,11 +197,13 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
     json_auto_t *failed = must_have(json_object());
     json_auto_t *incomplete = must_have(json_object());
     json_auto_t *pods = must_have(json_object());
-    struct today today = {arena, report, statuses, doubts, nodes, failed, incomplete, pods};
+    json_auto_t *names = must_have(json_object());
+    struct today today = {arena, report, statuses, doubts, nodes, failed, incomplete, names, pods};
     FOR_EACH (audit, report->audits)
         take_in(&today, earlier, audit);
     FOR_EACH (failure, report->failures) {
         add_to(failed, failure->name);
+        add_possible_workloads(failed, failure->name);
         add_to(failed, origin_make(arena, NULL, NULL, failure->name).path);
     }
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* An entry is one result of one replica. */
-enum { MAX_ENTRIES = 20 * 1000 * 1000, MAX_RESULTS = 100000, MAX_SERVERS = 1000 };
+enum { MAX_ENTRIES = 20 * 1000 * 1000, MAX_SERVERS = 1000 };
 
 struct merged {
     struct audit audit; /* its results are from malloc */
@@ -220,6 +220,7 @@ static struct grouping grouping_of(struct arena *arena, const struct audit *audi
         grouping.replica.name = audit->replicas.count > 0 ? audit->replicas.items[0].name : source;
         detail = grouping.replica.id ? grouping.replica.id : grouping.replica.name;
         grouping.name = grouping.replica.name;
+        grouping.is_renamed = text_equal(origin->kind, "self");
     }
     grouping.key = arena_printf(arena, "%s\n%s\n%s", origin->kind, origin->name, detail);
     return grouping;

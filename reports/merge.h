@@ -3,6 +3,8 @@
 
 #include "reports/report.h"
 
+enum { MAX_RESULTS = 100000 }; /* of one workload */
+
 /* Start with {0}. The merged audits last until merger_free(). */
 struct merger {
     struct arena arena;

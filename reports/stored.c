@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MAX_OTHER_RULES = 1000, MAX_PATHS_READ = 100, MAX_STEPS = 32 };
+enum { MAX_OTHER_RULES = 1000, MAX_PATHS_READ = 100, MAX_STEPS = 32, MAX_SERVERS_READ = 10000 };
 
 void stored_reader_open(struct stored_reader *reader, struct rules *rules)
 {
@@ -257,6 +257,10 @@ int stored_audit(struct arena *arena, const struct stored_reader *reader, const 
 {
     if (read_facts(target, snapshot, error) < 0)
         return -1;
+    if (json_array_size(json_at(target, "mcp_servers")) > MAX_SERVERS_READ ||
+        json_array_size(json_at(target, "results")) > MAX_RESULTS)
+        return error_set(error, "more than the limit of %d servers or %d results", MAX_SERVERS_READ,
+                         MAX_RESULTS);
     *audit = audit_of(arena, snapshot);
     audit->servers = read_servers(arena, json_at(target, "mcp_servers"));
     const json_t *replicas = json_at(target, "replicas");

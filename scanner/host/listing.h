@@ -27,6 +27,9 @@ void add_strays(struct arena *arena, const struct host_filter *filter, struct ho
 /* Whether a container's name and labels are those that cri-dockerd gives to a pause container. */
 bool is_dockers_pause(const char *name, const json_t *labels);
 
+/* Whether it is one small process with no socket, as a real pause container is. */
+bool is_idle(const struct roster *roster, const struct host_container *container);
+
 void listing_send(int socket, const struct listing *listing);
 
 /* Fills in the findings. A child that fails becomes a problem, which starts with `source`. */

@@ -31,7 +31,9 @@ static void remember(const struct search *search, const char *id, int pid)
     if (id)
         json_object_set_new(search->known, id, json_true());
     json_object_set_new(search->known, key_of(&arena, "pid", (uint64_t)pid), json_true());
-    if (entry && entry->namespaces[NS_MOUNT] != 0)
+    /* One that has entered the host's mounts must not account for all that the host starts. */
+    if (entry && entry->namespaces[NS_MOUNT] != 0 &&
+        entry->namespaces[NS_MOUNT] != process_namespace(search->init_fd, NS_MOUNT))
         json_object_set_new(search->known, key_of(&arena, "mnt", entry->namespaces[NS_MOUNT]),
                             json_true());
 }

@@ -93,6 +93,8 @@ int host_survey(struct arena *arena, const struct host_filter *filter, struct ho
         child_stop(&children[i]);
         take_from_engine(host, &listings[i]);
     }
+    FOR_EACH (container, host->containers)
+        container->is_pause = container->is_pause && is_idle(&host->roster, container);
     add_strays(arena, filter, host);
     struct host_container *helper =
         filter->helper ? with_id(host->containers, filter->helper) : NULL;

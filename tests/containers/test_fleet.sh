@@ -35,6 +35,22 @@ test_pods_are_named_and_only_an_annotation_makes_a_pause_container() {
     expect_equal "$(jq -r '.targets[0].results[].fingerprint' report)" "$before" "the next pod's"
 }
 
+test_a_container_that_does_something_cannot_pose_as_a_pause_container() {
+    trap end_isolated EXIT
+    isolate claude
+    wait_for grep -q . "/proc/$first/task/$first/children"
+    write_bundle default parent "$first" "$(in_pod team a POD sandbox)"
+    # shellcheck disable=SC2016
+    isolate sh -c 'x=$(head -c 3000000 /dev/zero | tr "\0" x); mkfifo /f; read -r x </f'
+    wait_for test -p "$WORK/rootfs/f"
+    write_bundle default large "$first" "$(in_pod team b POD sandbox)"
+    isolate nc -l -p 80
+    wait_for grep -qs :0050 "/proc/$first/net/tcp" "/proc/$first/net/tcp6"
+    write_bundle default listener "$first" "$(in_pod team c POD sandbox)"
+    audit --all
+    expect_equal "$(names_in_report)" "team/a/POD team/b/POD team/c/POD"
+}
+
 test_filters_choose_by_name_label_and_agent() {
     trap end_isolated EXIT
     fake_task default web '"tier": "front"'
@@ -71,8 +87,13 @@ test_the_text_report_opens_with_a_table_worst_first() {
 
 test_a_container_that_no_engine_owns_is_audited() {
     trap end_isolated EXIT
+    # A container that has entered the host's mounts hides no other.
+    sleep 1000 &
+    local visitor=$!
+    write_bundle default visitor "$visitor"
     isolate sleep 1000
-    audit --all
+    capture mcpaudit --all --name 'pid:*' -f json
+    kill "$visitor"
     expect_equal "$(names_in_report)" "pid:$first"
     expect_status 1
 }

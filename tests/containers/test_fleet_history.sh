@@ -77,6 +77,17 @@ test_what_could_not_be_judged_is_not_fixed() {
     expect_equal "$(fates privilege.root)" '["fixed 2027-01-01"]'
 }
 
+test_a_clean_neighbour_fixes_nothing() {
+    pod web web-1 a "$AS_ROOT" >old.json
+    pod x x a "$AS_ROOT"' | .target[0] |= {kind: "pid", name: "pid:7", basis}' >>old.json
+    night 1 0 --merge old.json
+    pod web web-2 a >new.json
+    pod x x a '.target[0] |= {kind: "pid", name: "pid:8", basis}' >>new.json
+    echo '{"schema_version": 1, "targets": [], "errors": [{"target": "prod/web-3/app"}]}' >>new.json
+    night 2 2 --merge new.json
+    expect_equal "$(fates privilege.root)" '["target-absent 2027-01-01","target-failed 2027-01-01"]'
+}
+
 test_a_waiver_or_another_profile_fixes_nothing() {
     slow
     services 'pid: host'

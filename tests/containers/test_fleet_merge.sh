@@ -57,6 +57,14 @@ test_a_compose_service_is_one_workload_and_each_self_is_its_own() {
     expect_json '[.targets[].results[].only_in | values]' '[]'
 }
 
+test_a_baseline_of_one_self_does_not_cover_another() {
+    pod x x x "$AS_ROOT"' | .target[0] |= {kind: "self", name: "self", basis}' | tee a.json >b.json
+    audit --merge a.json
+    mv report known.json
+    expect_exit 0 --fail-on info --baseline known.json --merge a.json
+    expect_exit 1 --fail-on info --baseline known.json --merge a.json b.json
+}
+
 test_what_a_node_could_not_audit_carries_over() {
     jq '.errors = [{target: "prod/stuck/app", message: "the scan took over 30 s"}]' ../a.json >a.json
     jq '.targets[0].incomplete = "permission denied"' ../b.json >b.json
@@ -89,6 +97,7 @@ test_a_broken_input_fails_the_run_and_costs_only_itself() {
     echo '{"runs": []}' >in/other.json
     jq '.schema_version = 2' ../b.json >in/newer.json
     jq '.profile = "all"' ../a.json >in/profile.json
+    jq '.targets[0].mcp_servers = [range(10001) | {}]' ../a.json >in/many.json
     jq '.targets[0].results = []' ../a.json >in/none.json
     jq '.targets[0].results[0].only_in = [-1]' ../a.json >in/place.json
     jq '.targets[0].results[0].status = "waived"' ../a.json >in/waiver.json
@@ -97,7 +106,7 @@ test_a_broken_input_fails_the_run_and_costs_only_itself() {
         message: "one\ntwo\u001b[2J"})' ../a.json >in/escapes.json
     expect_exit 2 -f json -o all.txt -o all.sarif --merge in
     expect_json '[.errors[].target[3:] | sub("\\..*"; "")] | join(" ")' \
-        '"a config cut empty fifo newer none other place profile waiver"'
+        '"a config cut empty fifo many newer none other place profile waiver"'
     expect_json '[.targets[].name]' '["prod/\\x1b[2J/app","prod/web/app"]'
     expect_text all.txt 'one\x0atwo\x1b[2J [own.rule]'
     expect_refusal "cannot save a snapshot" --merge -f snapshot in
