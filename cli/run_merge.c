@@ -69,8 +69,7 @@ static bool is_news(struct merging *merging, const char *name, const char *messa
     CLEANUP(buffer_free) struct buffer key = {0};
     buffer_printf(&key, "%s\n%s", name, message);
     return json_object_size(merging->messages) < MAX_MESSAGES &&
-           !json_object_get(merging->messages, key.data) &&
-           json_object_set_new_nocheck(merging->messages, key.data, json_true()) == 0;
+           json_set_add(merging->messages, key.data);
 }
 
 static void record_failure(struct merging *merging, const char *name, const char *message)

@@ -69,3 +69,8 @@ void json_wipe_when_freed(void)
 {
     json_set_alloc_funcs(malloc, wipe_and_free);
 }
+
+bool json_set_add(json_t *set, const char *key)
+{
+    return !json_object_get(set, key) && json_object_set_new_nocheck(set, key, json_true()) == 0;
+}

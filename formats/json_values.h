@@ -23,3 +23,6 @@ json_t *json_text_array(struct strings strings);
 
 /* From now on jansson wipes what it frees. For a process that parses or writes a secret. */
 void json_wipe_when_freed(void);
+
+/* For an object that serves as a set of texts. False if it had `key` already. */
+bool json_set_add(json_t *set, const char *key);

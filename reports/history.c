@@ -31,7 +31,7 @@ const char *audit_key(struct arena *arena, const struct audit *audit)
 static void add_to(json_t *set, const char *member)
 {
     if (member)
-        json_object_set_new(set, member, json_true());
+        json_set_add(set, member);
 }
 
 static void mark_result(const struct report *report, const struct baseline *earlier,
@@ -63,7 +63,7 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
     FOR_EACH (replica, audit->replicas)
         add_to(today->nodes, replica->node);
     FOR_EACH (result, audit->results) {
-        if (!result_is_open(result) && !result->waiver)
+        if (!result_is_finding(result))
             continue;
         mark_result(today->report, earlier, result);
         if ((result->waiver ? result->status_before : result->status) == STATUS_UNKNOWN)

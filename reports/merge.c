@@ -66,11 +66,6 @@ static void build_index(struct arena *scratch, struct merged *target)
         place_of(target->index, replica_key(scratch, &audit->replicas.items[i]), i);
 }
 
-static bool is_finding(const struct result *result)
-{
-    return result_is_open(result) || result->status == STATUS_WAIVED;
-}
-
 static bool is_worse(const struct result *a, const struct result *b)
 {
     static const int ranks[] = {[STATUS_FAIL] = 4,
@@ -119,7 +114,7 @@ static void add_result(struct merger *merger, struct merged *target, const struc
         worse.first_seen = kept->first_seen;
         *kept = worse;
     }
-    if (!is_finding(result))
+    if (!result_is_finding(result))
         return;
     kept->first_seen = merger_keep(merger, timestamp_earlier(kept->first_seen, result->first_seen));
     for (size_t i = 0; i < count && result->only_in.count == 0; i++)
@@ -301,8 +296,8 @@ static int compare_results(const void *left, const void *right)
     const struct result *b = right;
     if (a->rule != b->rule)
         return a->rule < b->rule ? -1 : 1;
-    if (is_finding(a) != is_finding(b))
-        return is_finding(a) ? -1 : 1;
+    if (result_is_finding(a) != result_is_finding(b))
+        return result_is_finding(a) ? -1 : 1;
     int order = (int)a->status - (int)b->status;
     order = order != 0 ? order : strcmp(a->subject, b->subject);
     return order != 0 ? order : strcmp(a->fingerprint, b->fingerprint);
@@ -316,7 +311,7 @@ static void settle_results(struct audit *audit)
     qsort(results->items, results->count, sizeof *results->items, compare_results);
     FOR_EACH (result, *results) {
         settle_places(result, audit->replicas.count);
-        if (is_finding(result) || count == 0 || results->items[count - 1].rule != result->rule)
+        if (result_is_finding(result) || count == 0 || results->items[count - 1].rule != result->rule)
             results->items[count++] = *result;
     }
     results->count = count;

@@ -40,13 +40,6 @@ static const struct rule *rule_named(const struct stored_reader *reader, const c
     return &rules->items[rules->count++];
 }
 
-static const char *text_or(struct arena *arena, const json_t *object, const char *path,
-                           const char *otherwise)
-{
-    const char *text = stored_text(arena, object, path);
-    return text ? text : otherwise;
-}
-
 static int64_t line_in(const json_t *object)
 {
     json_int_t line = json_integer_value(json_at(object, "location.line"));
@@ -80,12 +73,12 @@ static int read_result(struct arena *arena, const struct stored_reader *reader,
                             .message = stored_text(arena, object, "message"),
                             .basis = stored_text(arena, object, "basis"),
                             .fingerprint = stored_text(arena, object, "fingerprint"),
-                            .fix = text_or(arena, object, "fix", ""),
+                            .fix = stored_text_or(arena, object, "fix", ""),
                             .path = stored_text(arena, object, "location.path"),
                             .line = line_in(object),
                             .first_seen = stored_time(arena, object, "first_seen")};
     if (!status_parse(json_text_at(object, "status"), &result.status) ||
-        severity_parse(text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &result.severity,
+        severity_parse(stored_text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &result.severity,
                        error) < 0 ||
         !result.subject || !result.message ||
         !text_matches(result.basis, "observed declared inferred") ||
@@ -96,7 +89,7 @@ static int read_result(struct arena *arena, const struct stored_reader *reader,
     if (!result.rule)
         return error_set(error, "expected a rule's id, and at most %d that are not known here",
                          MAX_OTHER_RULES);
-    result.cause = text_or(arena, object, "cause", result.rule->id);
+    result.cause = stored_text_or(arena, object, "cause", result.rule->id);
     if (result.status == STATUS_WAIVED &&
         read_waiver(arena, reader, json_at(object, "waiver"), &result, error) < 0)
         return -1;
@@ -157,8 +150,8 @@ static const char *read_servers(struct arena *arena, const json_t *list)
         const json_t *server = json_array_get(list, i);
         json_t *sandboxed = json_at(server, "sandboxed");
         json_array_append_new(
-            servers, json_pack("{ss ss sO? sb sb ss?}", "name", text_or(arena, server, "name", ""),
-                               "transport", text_or(arena, server, "transport", ""), "sandboxed",
+            servers, json_pack("{ss ss sO? sb sb ss?}", "name", stored_text_or(arena, server, "name", ""),
+                               "transport", stored_text_or(arena, server, "transport", ""), "sandboxed",
                                json_is_boolean(sandboxed) ? sandboxed : NULL, "disabled",
                                json_is_true(json_at(server, "disabled")), "running",
                                json_is_true(json_at(server, "running")), "config",
@@ -177,13 +170,13 @@ static size_t count_at(const json_t *object, const char *path)
 static int read_path(struct arena *arena, const json_t *object, struct audit *audit,
                      struct error *error)
 {
-    struct exposure_path path = {.id = text_or(arena, object, "id", ""),
-                                 .title = text_or(arena, object, "title", ""),
+    struct exposure_path path = {.id = stored_text_or(arena, object, "id", ""),
+                                 .title = stored_text_or(arena, object, "title", ""),
                                  .certain = json_is_true(json_at(object, "certain")),
                                  .waived = json_is_true(json_at(object, "waived")),
                                  .servers = stored_texts(arena, object, "servers"),
                                  .assets = stored_texts(arena, object, "assets"),
-                                 .fix = text_or(arena, object, "fix", "")};
+                                 .fix = stored_text_or(arena, object, "fix", "")};
     const json_t *steps = json_at(object, "steps");
     if (json_array_size(steps) > MAX_STEPS || audit->paths.count == MAX_PATHS_READ)
         return error_set(error, "more than the limit of %d paths or %d steps", MAX_PATHS_READ,
@@ -195,9 +188,9 @@ static int read_path(struct arena *arena, const json_t *object, struct audit *au
         path.waived &= !evidence || !result_is_open(evidence);
         APPEND(
             arena, path.steps,
-            {text_or(arena, step, "text", ""), evidence, json_is_true(json_at(step, "certain"))});
+            {stored_text_or(arena, step, "text", ""), evidence, json_is_true(json_at(step, "certain"))});
     }
-    if (severity_parse(text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &path.severity,
+    if (severity_parse(stored_text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &path.severity,
                        error) < 0)
         return -1;
     APPEND(arena, audit->paths, path);
@@ -214,8 +207,8 @@ static struct access_graph read_graph(struct arena *arena, const json_t *object)
     for (size_t i = 0; i < json_array_size(edges); i++) {
         const json_t *edge = json_array_get(edges, i);
         APPEND(arena, graph.edges,
-               {text_or(arena, edge, "from", ""), text_or(arena, edge, "to", ""),
-                text_or(arena, edge, "via", ""), json_is_true(json_at(edge, "certain"))});
+               {stored_text_or(arena, edge, "from", ""), stored_text_or(arena, edge, "to", ""),
+                stored_text_or(arena, edge, "via", ""), json_is_true(json_at(edge, "certain"))});
     }
     return graph;
 }
@@ -267,7 +260,7 @@ int stored_audit(struct arena *arena, const struct stored_reader *reader, const 
     for (size_t i = 0; i < json_array_size(replicas); i++) {
         const json_t *replica = json_array_get(replicas, i);
         APPEND(arena, audit->replicas,
-               {text_or(arena, replica, "name", audit->origin.name),
+               {stored_text_or(arena, replica, "name", audit->origin.name),
                 stored_text(arena, replica, "node"), stored_text(arena, replica, "id")});
     }
     const json_t *results = json_at(target, "results");

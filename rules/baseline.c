@@ -29,15 +29,17 @@ const char *stored_text(struct arena *arena, const json_t *object, const char *p
     return text ? text_escape(arena, span_of(text)) : NULL;
 }
 
+const char *stored_text_or(struct arena *arena, const json_t *object, const char *path,
+                           const char *otherwise)
+{
+    const char *text = stored_text(arena, object, path);
+    return text ? text : otherwise;
+}
+
 const char *stored_time(struct arena *arena, const json_t *object, const char *path)
 {
     const char *text = json_text_at(object, path);
     return timestamp_seconds(text) >= 0 ? arena_strdup(arena, text) : NULL;
-}
-
-static const char *or_empty(const char *text)
-{
-    return text ? text : "";
 }
 
 static int add_finding(const struct reader *reader, const json_t *object,
@@ -52,9 +54,9 @@ static int add_finding(const struct reader *reader, const json_t *object,
         return error_set(error, "expected a status, a severity and a fingerprint");
     if (reader->baseline->findings.count == MAX_FINDINGS)
         return error_set(error, "more than the limit of %d findings", MAX_FINDINGS);
-    past->rule = or_empty(stored_text(arena, object, "rule"));
-    past->subject = or_empty(stored_text(arena, object, "subject"));
-    past->message = or_empty(stored_text(arena, object, "message"));
+    past->rule = stored_text_or(arena, object, "rule", "");
+    past->subject = stored_text_or(arena, object, "subject", "");
+    past->message = stored_text_or(arena, object, "message", "");
     past->first_seen = stored_time(arena, object, "first_seen");
     APPEND(arena, reader->baseline->findings, finding);
     return 0;
@@ -138,10 +140,10 @@ static int read_unconfirmed(const struct reader *reader, const json_t *entry, st
 {
     struct arena *arena = reader->arena;
     struct past_finding past = {
-        .target = or_empty(stored_text(arena, entry, "target")),
+        .target = stored_text_or(arena, entry, "target", ""),
         .last_seen = stored_time(arena, entry, "last_seen"),
         .fate = FATE_TARGET_ABSENT,
-        .target_key = or_empty(stored_text(arena, entry, "target_key")),
+        .target_key = stored_text_or(arena, entry, "target_key", ""),
         .names = stored_texts(arena, entry, "names"),
         .nodes = stored_texts(arena, entry, "nodes"),
     };

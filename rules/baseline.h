@@ -43,5 +43,7 @@ void baseline_mark(const struct baseline *baseline, struct results results);
 
 /* Text from a stored report, escaped; and a time. NULL if there is none. */
 const char *stored_text(struct arena *arena, const json_t *object, const char *path);
+const char *stored_text_or(struct arena *arena, const json_t *object, const char *path,
+                           const char *otherwise);
 struct strings stored_texts(struct arena *arena, const json_t *object, const char *path);
 const char *stored_time(struct arena *arena, const json_t *object, const char *path);

@@ -22,15 +22,10 @@ struct search {
     struct results results;
 };
 
-static bool is_finding(const struct result *result)
-{
-    return result_is_open(result) || result->status == STATUS_WAIVED;
-}
-
 static bool has_start(struct results results, const struct path_entry *entry)
 {
     FOR_EACH (result, results)
-        if (is_finding(result) && strings_contain(entry->from, result->rule->id))
+        if (result_is_finding(result) && strings_contain(entry->from, result->rule->id))
             return true;
     return false;
 }
@@ -41,7 +36,7 @@ static const struct result *find_evidence(struct results results, const char *ru
 {
     const struct result *best = NULL;
     FOR_EACH (result, results) {
-        if (!is_finding(result) || !text_equal(result->rule->id, rule))
+        if (!result_is_finding(result) || !text_equal(result->rule->id, rule))
             continue;
         if (*subject && text_equal(result->subject, subject))
             return result;

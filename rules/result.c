@@ -21,6 +21,11 @@ bool result_is_open(const struct result *result)
     return result->status == STATUS_FAIL || result->status == STATUS_UNKNOWN;
 }
 
+bool result_is_finding(const struct result *result)
+{
+    return result_is_open(result) || result->status == STATUS_WAIVED;
+}
+
 size_t results_count(struct results results, enum status status)
 {
     size_t count = 0;

@@ -43,6 +43,9 @@ MUST_CHECK bool status_parse(const char *name, enum status *status);
 /* Whether it fails or is unknown. */
 bool result_is_open(const struct result *result);
 
+/* Open, or waived. */
+bool result_is_finding(const struct result *result);
+
 size_t results_count(struct results results, enum status status);
 
 /* From 0 to 100; higher is safer. A whole number, unless it is below 1. */

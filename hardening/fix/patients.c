@@ -1,5 +1,6 @@
 #include "hardening/fix/patients.h"
 
+#include "formats/json_values.h"
 #include "formats/compose/compose.h"
 #include "hardening/edit/state.h"
 #include "hardening/edit/transaction.h"
@@ -50,13 +51,6 @@ static void examine(struct arena *arena, const struct fix_job *job, struct patie
 }
 
 /* A file may be named twice, or under two names. */
-static bool is_new(json_t *seen, const char *key)
-{
-    bool known_already = json_object_get(seen, key);
-    json_object_set_new_nocheck(seen, key, json_true());
-    return !known_already;
-}
-
 static struct patient *patient_for(struct arena *arena, struct patients *patients, const char *path,
                                    const struct fixer *fixer)
 {
@@ -107,7 +101,7 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         const char *path = parts.items[1];
         resolved = text_equal(path, last_path) ? resolved : path_resolved(arena, path);
         last_path = path;
-        if (!is_new(seen,
+        if (!json_set_add(seen,
                     arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
             continue;
         path = audited_file(arena, target->snapshot, path);

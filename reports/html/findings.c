@@ -173,7 +173,7 @@ void append_rules_section(struct page *page)
     json_auto_t *cited = must_have(json_object());
     FOR_EACH (target, page->targets)
         FOR_EACH (result, target->audit->results)
-            if (result_is_open(result) || result->waiver)
+            if (result_is_finding(result))
                 json_object_set_new(cited, result->rule->id, json_true());
     open_section(page, "rules", "Why these matter", 0);
     open_table(page, "notes", "Rule|Reason");

@@ -44,7 +44,7 @@ static bool is_alone(const struct roster *roster, const struct process *first, c
 {
     uint64_t mounts = process_namespace(first->fd, NS_MOUNT);
     FOR_EACH (entry, roster->entries)
-        if (entry->pid != first->pid &&
+        if (entry->pid != first->pid && entry->pid != first->parent &&
             (entry->namespaces[NS_MOUNT] == mounts ||
              (entry->parent == first->pid && !is_anothers_orphan(entry->pid, id))))
             return false;

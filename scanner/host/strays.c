@@ -3,6 +3,7 @@
 #include "scanner/host/listing.h"
 
 #include "base/file.h"
+#include "formats/json_values.h"
 #include "scanner/cgroup.h"
 #include "scanner/members.h"
 #include "scanner/runtime.h"
@@ -29,13 +30,12 @@ static void remember(const struct search *search, const char *id, int pid)
     CLEANUP(arena_free) struct arena arena = {0};
     const struct roster_entry *entry = roster_find(search->roster, pid);
     if (id)
-        json_object_set_new(search->known, id, json_true());
-    json_object_set_new(search->known, key_of(&arena, "pid", (uint64_t)pid), json_true());
+        json_set_add(search->known, id);
+    json_set_add(search->known, key_of(&arena, "pid", (uint64_t)pid));
     /* One that has entered the host's mounts must not account for all that the host starts. */
     if (entry && entry->namespaces[NS_MOUNT] != 0 &&
         entry->namespaces[NS_MOUNT] != process_namespace(search->init_fd, NS_MOUNT))
-        json_object_set_new(search->known, key_of(&arena, "mnt", entry->namespaces[NS_MOUNT]),
-                            json_true());
+        json_set_add(search->known, key_of(&arena, "mnt", entry->namespaces[NS_MOUNT]));
 }
 
 static bool is_accounted_for(const struct search *search, const struct roster_entry *entry)

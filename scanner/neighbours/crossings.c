@@ -1,5 +1,6 @@
 #include "scanner/neighbours/crossings.h"
 
+#include "formats/json_values.h"
 #include "base/file.h"
 #include "scanner/neighbours/promotion.h"
 #include "scanner/permission.h"
@@ -255,11 +256,6 @@ static const char *kind_of(struct arena *arena, const struct process *process)
                         (uintmax_t)process->namespaces[NS_PID]);
 }
 
-static bool is_new(json_t *seen, const char *key)
-{
-    return !json_object_get(seen, key) && json_object_set_new_nocheck(seen, key, json_true()) == 0;
-}
-
 /* Memory is the way only for one that cannot simply open the file in /proc. */
 static void cross_process(const struct inquiry *inquiry, const struct secret *secret)
 {
@@ -352,7 +348,7 @@ void record_crossings(struct scan *scan, const struct findings *findings)
     json_auto_t *seen = must_have(json_object());
     struct inquiry inquiry = {scan, findings, .kernel = access_kernel_read(UNKNOWN)};
     FOR_EACH (process, scan->processes)
-        if (process->member && is_new(seen, kind_of(&arena, process)))
+        if (process->member && json_set_add(seen, kind_of(&arena, process)))
             APPEND(&arena, inquiry.members, process);
 
     const struct secret *secrets = findings->secrets.items;
@@ -364,7 +360,7 @@ void record_crossings(struct scan *scan, const struct findings *findings)
                 next++;
             cross_file(&inquiry, secret, next - i);
         } else if (secret->holder && secret->holder->member &&
-                   is_new(seen, arena_printf(&arena, "%s %d %s", kind_of(&arena, secret->holder),
+                   json_set_add(seen, arena_printf(&arena, "%s %d %s", kind_of(&arena, secret->holder),
                                              (int)secret->place, secret->credential.name))) {
             cross_process(&inquiry, secret);
         }

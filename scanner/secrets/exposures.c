@@ -35,14 +35,6 @@ static int compare_secrets(const void *a, const void *b)
     return order || !left->holder ? order : left->holder->pid - right->holder->pid;
 }
 
-static bool is_new(json_t *seen, const char *key)
-{
-    if (json_object_get(seen, key))
-        return false;
-    json_object_set_new_nocheck(seen, key, json_true());
-    return true;
-}
-
 static void keep_best(struct exposure *best, struct exposure candidate)
 {
     enum tristate before = best->access.readable;
@@ -66,7 +58,7 @@ static struct readers choose_readers(struct arena *arena, const struct judge *ju
     struct readers chosen = {0};
     FOR_EACH (reader, all)
         if ((reader->is_server || !holds[reader->process - scan->processes.items]) &&
-            (reader->process->member || !on_host) && is_new(seen, reader->kind))
+            (reader->process->member || !on_host) && json_set_add(seen, reader->kind))
             APPEND(arena, chosen, *reader);
     return chosen;
 }
@@ -81,7 +73,7 @@ static struct holders choose_holders(struct arena *arena, const struct judge *ju
         if (!copy->holder || (via != VIA_MEMORY && copy->place != wanted))
             continue;
         struct reader holder = reader_of_process(judge->findings, copy->holder);
-        if (is_new(seen, holder.kind))
+        if (json_set_add(seen, holder.kind))
             APPEND(arena, holders, holder);
     }
     return holders;
@@ -215,7 +207,7 @@ static struct exposure expose_file(const struct judge *judge, struct readers rea
     struct exposure best = {0};
     FOR_EACH (reader, readers)
         if (best.access.readable != YES && stands_for_a_server(judge->findings, reader) &&
-            is_new(seen, reader->kind))
+            json_set_add(seen, reader->kind))
             keep_best(&best, (struct exposure){.access = try_to_get(judge, reader, secret),
                                                .reader = reader});
     return best;

@@ -41,7 +41,7 @@ test_a_container_that_does_something_cannot_pose_as_a_pause_container() {
     wait_for grep -q . "/proc/$first/task/$first/children"
     write_bundle default parent "$first" "$(in_pod team a POD sandbox)"
     # shellcheck disable=SC2016
-    isolate sh -c 'x=$(head -c 3000000 /dev/zero | tr "\0" x); mkfifo /f; read -r x </f'
+    isolate sh -c 'x=$(printf %3000000s x); mkfifo /f; read -r x </f'
     wait_for test -p "$WORK/rootfs/f"
     write_bundle default large "$first" "$(in_pod team b POD sandbox)"
     isolate nc -l -p 80
