@@ -126,7 +126,8 @@ static int set_up_times(struct run *run, struct error *error)
 {
     const struct options *options = &run->options;
     struct report *report = &run->report;
-    report->has_all_replicas = options->merge || (options->all && options->names.count + options->labels.count == 0);
+    report->has_all_replicas =
+        options->merge || (options->all && options->names.count + options->labels.count == 0);
     if (!options->history && !options->all && !writes_with(run, write_prometheus) &&
         !writes_with(run, write_html))
         return 0;

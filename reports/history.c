@@ -74,7 +74,8 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
     }
 }
 
-/* A pod that failed has only its name, NAMESPACE/POD/CONTAINER. Its workload's is some start of POD. */
+/* A pod that failed has only its name, NAMESPACE/POD/CONTAINER. Its workload's is some start of
+ * POD. */
 static void add_possible_workloads(json_t *failed, const char *name)
 {
     enum { LONGEST_NAME = 63 + 1 + 253 + 1 + 63 };

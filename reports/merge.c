@@ -311,7 +311,8 @@ static void settle_results(struct audit *audit)
     qsort(results->items, results->count, sizeof *results->items, compare_results);
     FOR_EACH (result, *results) {
         settle_places(result, audit->replicas.count);
-        if (result_is_finding(result) || count == 0 || results->items[count - 1].rule != result->rule)
+        if (result_is_finding(result) || count == 0 ||
+            results->items[count - 1].rule != result->rule)
             results->items[count++] = *result;
     }
     results->count = count;

@@ -78,8 +78,8 @@ static int read_result(struct arena *arena, const struct stored_reader *reader,
                             .line = line_in(object),
                             .first_seen = stored_time(arena, object, "first_seen")};
     if (!status_parse(json_text_at(object, "status"), &result.status) ||
-        severity_parse(stored_text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &result.severity,
-                       error) < 0 ||
+        severity_parse(stored_text_or(arena, object, "severity", ""), SEVERITY_CRITICAL,
+                       &result.severity, error) < 0 ||
         !result.subject || !result.message ||
         !text_matches(result.basis, "observed declared inferred") ||
         !consists_of(result.fingerprint, "*[!0-9a-f]*", 32, 32))
@@ -149,13 +149,14 @@ static const char *read_servers(struct arena *arena, const json_t *list)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *server = json_array_get(list, i);
         json_t *sandboxed = json_at(server, "sandboxed");
-        json_array_append_new(
-            servers, json_pack("{ss ss sO? sb sb ss?}", "name", stored_text_or(arena, server, "name", ""),
-                               "transport", stored_text_or(arena, server, "transport", ""), "sandboxed",
-                               json_is_boolean(sandboxed) ? sandboxed : NULL, "disabled",
-                               json_is_true(json_at(server, "disabled")), "running",
-                               json_is_true(json_at(server, "running")), "config",
-                               stored_text(arena, server, "config")));
+        json_array_append_new(servers,
+                              json_pack("{ss ss sO? sb sb ss?}", "name",
+                                        stored_text_or(arena, server, "name", ""), "transport",
+                                        stored_text_or(arena, server, "transport", ""), "sandboxed",
+                                        json_is_boolean(sandboxed) ? sandboxed : NULL, "disabled",
+                                        json_is_true(json_at(server, "disabled")), "running",
+                                        json_is_true(json_at(server, "running")), "config",
+                                        stored_text(arena, server, "config")));
     }
     AUTO_FREE char *text = must_have(json_dumps(servers, JSON_COMPACT));
     return arena_strdup(arena, text);
@@ -186,12 +187,12 @@ static int read_path(struct arena *arena, const json_t *object, struct audit *au
         const struct result *evidence = find_evidence(audit->results, json_text_at(step, "rule"),
                                                       json_text_at(step, "fingerprint"));
         path.waived &= !evidence || !result_is_open(evidence);
-        APPEND(
-            arena, path.steps,
-            {stored_text_or(arena, step, "text", ""), evidence, json_is_true(json_at(step, "certain"))});
+        APPEND(arena, path.steps,
+               {stored_text_or(arena, step, "text", ""), evidence,
+                json_is_true(json_at(step, "certain"))});
     }
-    if (severity_parse(stored_text_or(arena, object, "severity", ""), SEVERITY_CRITICAL, &path.severity,
-                       error) < 0)
+    if (severity_parse(stored_text_or(arena, object, "severity", ""), SEVERITY_CRITICAL,
+                       &path.severity, error) < 0)
         return -1;
     APPEND(arena, audit->paths, path);
     return 0;

@@ -1,7 +1,7 @@
 #include "hardening/fix/patients.h"
 
-#include "formats/json_values.h"
 #include "formats/compose/compose.h"
+#include "formats/json_values.h"
 #include "hardening/edit/state.h"
 #include "hardening/edit/transaction.h"
 #include "hardening/edit/user_file.h"
@@ -101,8 +101,8 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         const char *path = parts.items[1];
         resolved = text_equal(path, last_path) ? resolved : path_resolved(arena, path);
         last_path = path;
-        if (!json_set_add(seen,
-                    arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
+        if (!json_set_add(
+                seen, arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
             continue;
         path = audited_file(arena, target->snapshot, path);
         repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);

@@ -1,7 +1,7 @@
 #include "scanner/neighbours/crossings.h"
 
-#include "formats/json_values.h"
 #include "base/file.h"
+#include "formats/json_values.h"
 #include "scanner/neighbours/promotion.h"
 #include "scanner/permission.h"
 #include "scanner/secrets/findings.h"
@@ -360,7 +360,8 @@ void record_crossings(struct scan *scan, const struct findings *findings)
                 next++;
             cross_file(&inquiry, secret, next - i);
         } else if (secret->holder && secret->holder->member &&
-                   json_set_add(seen, arena_printf(&arena, "%s %d %s", kind_of(&arena, secret->holder),
+                   json_set_add(seen,
+                                arena_printf(&arena, "%s %d %s", kind_of(&arena, secret->holder),
                                              (int)secret->place, secret->credential.name))) {
             cross_process(&inquiry, secret);
         }

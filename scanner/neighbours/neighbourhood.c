@@ -99,6 +99,7 @@ struct survey {
     struct neighbourhood *all;
     const char *host_proc, *host_key; /* the device of our own /proc, and its namespace's key */
     json_t *wanted;                   /* from a key to the container with something below it */
+    int64_t settle_deadline;
 };
 
 static void survey_close(struct survey *survey)
@@ -259,15 +260,20 @@ static bool is_like(const struct visitor *visitor, const struct process *process
             text_equal(known->security_label, process->security_label));
 }
 
-/* For a `docker exec` or a health check the runtime enters with all of its own privileges. */
-static bool is_runtime_entering(const struct neighbour *neighbour, const struct process *process)
+/* For a `docker exec` or a health check the runtime enters with all of its own privileges. Any
+ * process can take on its name, so it is waited for and never skipped. */
+static void await_runtime(struct survey *survey, int pid)
 {
-    if (process->pid == neighbour->pid || !text_starts_with(process->name, "runc:["))
-        return false;
+    enum { SETTLE_MS = 1000 };
     CLEANUP(arena_free) struct arena arena = {0};
-    AUTO_CLOSE int parent_fd = process_open_directory(&arena, process->parent);
-    return !is_in_cgroup(neighbour, parent_fd) ||
-           text_starts_with(file_read_line(&arena, parent_fd, "comm"), "runc:[");
+    AUTO_CLOSE int fd = process_open_directory(&arena, pid);
+    while (text_starts_with(process_stat(fd).name, "runc:[")) {
+        if (survey->settle_deadline == 0)
+            survey->settle_deadline = monotonic_ms() + SETTLE_MS;
+        if (monotonic_ms() > survey->settle_deadline)
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    }
 }
 
 static void add_visitor(struct survey *survey, struct neighbour *neighbour, int pid)
@@ -275,13 +281,13 @@ static void add_visitor(struct survey *survey, struct neighbour *neighbour, int 
     struct arena *arena = survey->arena;
     struct process process;
     struct error error;
+    await_runtime(survey, pid);
     bool failed =
         process_open(arena, pid, &process, &error) < 0 || process_read(arena, &process, &error) < 0;
-    bool entering = !failed && is_runtime_entering(neighbour, &process);
     process_close(&process);
     if (failed && error.code != ESRCH)
         miss(survey, neighbour, error.message);
-    if (failed || entering)
+    if (failed)
         return;
     const char *kind = describe_rights(arena, &process.identity);
     FOR_EACH (visitor, neighbour->visitors) {

@@ -70,6 +70,13 @@ test_a_shared_pid_namespace_opens_what_the_kernel_opens() {
     expect fail secrets.cross-container "/proc/1/root/app/.env, through a shared PID namespace"
     audit holder-a
     expect not-applicable secrets.cross-container "Only --all"
+
+    # A reader does not go unseen by taking the name of a runtime that is entering.
+    # shellcheck disable=SC2016
+    docker exec -d -u 1000 other sh -c 'echo -n "runc:[2:INIT]" >/proc/$$/comm; kill -STOP $$'
+    wait_for docker exec other sh -c 'grep -q "(runc:.*) T" /proc/*/stat'
+    survey holder-b
+    expect_text crossings "holder-b environ API_TOKEN 1 other"
 }
 
 test_the_hosts_pid_namespace_shows_every_container() {
