@@ -135,6 +135,8 @@ paths:
     fix: >-
       {CASE WHEN by_removal THEN '--cap-drop NET_ADMIN'
       WHEN 1 IN (SELECT host FROM namespaces WHERE kind = 'net') THEN sandbox
+      WHEN (SELECT kind = 'container' AND pod IS NULL FROM target)
+      THEN 'Run `harden egress` on the container, and keep its rules with `--unit`'
       ELSE 'Drop in the host''s firewall (Docker: DOCKER-USER) what this lists: ' ||
       '--query "SELECT endpoint FROM destinations WHERE category = ''metadata''"' END}
 

@@ -14,7 +14,7 @@
     On a cloud machine the metadata service hands the machine's own credentials to whoever asks.
     A server that reaches it can act as the machine in the cloud account.
   fix: >-
-    Use a `docker network create --internal` network, or drop in DOCKER-USER what this lists:
+    Run `harden egress` on the container, or drop in the host's firewall what this lists:
     --query "SELECT endpoint FROM destinations WHERE category = 'metadata' AND reachable"
   references: {cwe: 918}
 
@@ -34,7 +34,7 @@
   why: >-
     Databases, dashboards and other services on a private network often trust whoever can reach
     them. A server can scan for them and use them from behind the perimeter firewall.
-  fix: Use a `docker network create --internal` network, or drop {name} in DOCKER-USER
+  fix: Run `harden egress` on the container, or drop {name} in the host's firewall
   references: {cwe: 918}
 
 - id: egress.host

@@ -93,7 +93,7 @@ test_a_token_gets_out_until_the_servers_are_wrapped() {
     expect_path secret-to-outside \
         "weather notes > API_TOKEN: secrets.environ-exposed egress.unrestricted" "harden wrap $CONFIG"
     expect_path config-to-agent "weather notes > $CONFIG: mcp.config-writable" "harden wrap $CONFIG"
-    expect_path cloud-metadata "weather notes > metadata: egress.metadata" DOCKER-USER
+    expect_path cloud-metadata "weather notes > metadata: egress.metadata" "harden egress"
     expect_json '[.targets[0].graph.edges[] | select(.from == "weather").to] | sort' \
         '["API_TOKEN","internet","metadata","private"]'
     expect_json '.targets[0] | [.paths[].steps[].fingerprint // empty] - [.results[].fingerprint]' '[]'
@@ -203,10 +203,7 @@ test_a_host_folder_is_a_path_until_it_is_read_only() {
 test_metadata_is_gone_once_the_firewall_drops_it() {
     slow
     start_agent --network bridge
-    local endpoint
-    for endpoint in $(query agent "SELECT endpoint FROM destinations WHERE category = 'metadata'"); do
-        [[ $endpoint == *:*:* ]] || host_rule iptables DOCKER-USER -d "${endpoint%:*}" -j DROP
-    done
+    harden egress agent
     audit agent
     expect fail egress.unrestricted
     expect_path cloud-metadata ""
