@@ -260,7 +260,10 @@ int config_read(struct reading *reading, struct error *error)
     if (found || named)
         return require_workloads(found ? found : named, reading, error);
 
-    if (sample.root)
+    if (is_map && jsonc_member(sample.root, "schema_version") &&
+        jsonc_member(sample.root, "targets"))
+        error_set(error, "it declares no containers: it is a JSON report, which --merge reads");
+    else if (sample.root)
         error_set(error,
                   "it declares no containers: it is not an image, Dockerfile, compose file, "
                   "manifest, MCP config, seccomp profile, container description or snapshot");

@@ -198,7 +198,14 @@ struct grouping {
     bool is_renamed; /* so its results need other fingerprints */
 };
 
-/* `self` and `pid:N` say nothing about which container it was. */
+/* `pid:N` says nothing about which container it was, nor does `self` without the collector's
+ * --name. */
+static bool is_nameless(const struct origin *origin)
+{
+    return text_equal(origin->kind, "pid") ||
+           (text_equal(origin->kind, "self") && text_equal(origin->name, "self"));
+}
+
 static struct grouping grouping_of(struct arena *arena, const struct audit *audit,
                                    const char *source)
 {
@@ -216,7 +223,7 @@ static struct grouping grouping_of(struct arena *arena, const struct audit *audi
         return grouping;
     }
     const char *detail = origin->path ? origin->path : "";
-    if (text_matches(origin->kind, "self pid")) {
+    if (is_nameless(origin)) {
         grouping.replica.name = audit->replicas.count > 0 ? audit->replicas.items[0].name : source;
         detail = grouping.replica.id ? grouping.replica.id : grouping.replica.name;
         grouping.name = grouping.replica.name;

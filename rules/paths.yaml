@@ -103,7 +103,7 @@ paths:
   - id: container-to-secret
     severity: high
     actor: container
-    goal: read ASSETS of this one
+    goal: read this one's ASSETS
     from: [secrets.cross-container]
     for: >-
       SELECT *, reader_container AS server, secret AS asset, coalesce(path, secret) AS held,

@@ -31,6 +31,9 @@ static int send_saved(struct arena *arena, struct span text, int socket, struct 
                          "the snapshot is cut off after %zu bytes; see whether the command "
                          "that printed it was interrupted, and run it again",
                          text.size);
+    if (!document && json_error_code(&problem) == json_error_end_of_input_expected)
+        return error_set(error, "line %d: more follows the snapshot; --merge reads several",
+                         problem.line);
     if (!document) {
         /* jansson goes on to quote the text, which may be anything. */
         const char *quote = strstr(problem.text, " near ");

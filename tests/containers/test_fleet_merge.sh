@@ -57,6 +57,15 @@ test_a_compose_service_is_one_workload_and_each_self_is_its_own() {
     expect_json '[.targets[].results[].only_in | values]' '[]'
 }
 
+test_a_collectors_name_is_kept() {
+    local name
+    for name in shop/b shop/a shop/b; do
+        pod x x x ".target[0] |= {kind: \"self\", name: \"$name\", basis}"
+    done >collected
+    audit --merge - <collected
+    expect_json '[.targets[] | [.name, .replicas[].name]]' '[["shop/a","shop/a"],["shop/b","shop/b"]]'
+}
+
 test_what_a_node_could_not_audit_carries_over() {
     jq '.errors = [{target: "prod/stuck/app", message: "the scan took over 30 s"}]' ../a.json >a.json
     jq '.targets[0].incomplete = "permission denied"' ../b.json >b.json

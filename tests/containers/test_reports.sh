@@ -326,7 +326,9 @@ test_what_is_no_snapshot_is_refused() {
     head -c 500 "$AGENT" >cut.snapshot
     expect_refusal "cut off" cut.snapshot
     expect_exit 0 -o out.json "$QUIET"
-    expect_refusal "it declares no containers" out.json
+    expect_refusal "it is a JSON report, which --merge reads" out.json
+    cat "$AGENT" "$QUIET" >two.snapshot
+    expect_refusal "more follows the snapshot; --merge reads several" two.snapshot
 }
 
 run_tests "$@"

@@ -132,7 +132,7 @@ static void another_container_is_a_start_and_the_count_is_bounded(void **state)
         "");
     assert_int_equal(paths.count, MAX_PATHS);
     assert_int_equal(paths.left_out, 20 - MAX_PATHS);
-    assert_string_equal(paths.items[0].title, "The container 'c1' can read KEY1 of this one");
+    assert_string_equal(paths.items[0].title, "The container 'c1' can read this one's KEY1");
     assert_string_equal(paths.items[0].steps.items[1].evidence->subject,
                         "KEY1 through a shared PID namespace");
 }
