@@ -168,7 +168,7 @@ static void tell_of_survey(struct fleet *fleet)
     FOR_EACH (problem, fleet->host.problems) {
         struct error error;
         error_set(&error, "%s", *problem);
-        outcome_send_failure(fleet->socket, fleet->target->name, &error);
+        outcome_send_failure(fleet->socket, "some containers", &error);
     }
     size_t in_doubt = 0;
     FOR_EACH (container, fleet->host.containers) {

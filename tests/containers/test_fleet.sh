@@ -110,6 +110,7 @@ test_what_cannot_be_seen_is_no_pass() {
     DOCKER_HOST=unix://$PWD/dead.sock capture mcpaudit --all -f json
     expect_status 2
     expect_text errors dead.sock
+    expect_equal "$(jq -r '.errors[].target' report)" "some containers"
     expect_equal "$(names_in_report)" web
 
     capture unshare --pid --fork --mount-proc mcpaudit --all
