@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* An entry is one result of one replica. */
-enum { MAX_ENTRIES = 20 * 1000 * 1000, MAX_RESULTS = 100000, MAX_SERVERS = 1000 };
+enum { MAX_ENTRIES = 20 * 1000 * 1000, MAX_SERVERS = 1000 };
 
 struct merged {
     struct audit audit; /* its results are from malloc */
@@ -66,11 +66,6 @@ static void build_index(struct arena *scratch, struct merged *target)
         place_of(target->index, replica_key(scratch, &audit->replicas.items[i]), i);
 }
 
-static bool is_finding(const struct result *result)
-{
-    return result_is_open(result) || result->status == STATUS_WAIVED;
-}
-
 static bool is_worse(const struct result *a, const struct result *b)
 {
     static const int ranks[] = {[STATUS_FAIL] = 4,
@@ -119,7 +114,7 @@ static void add_result(struct merger *merger, struct merged *target, const struc
         worse.first_seen = kept->first_seen;
         *kept = worse;
     }
-    if (!is_finding(result))
+    if (!result_is_finding(result))
         return;
     kept->first_seen = merger_keep(merger, timestamp_earlier(kept->first_seen, result->first_seen));
     for (size_t i = 0; i < count && result->only_in.count == 0; i++)
@@ -198,7 +193,14 @@ struct grouping {
     bool is_renamed; /* so its results need other fingerprints */
 };
 
-/* `self` and `pid:N` say nothing about which container it was. */
+/* `pid:N` says nothing about which container it was, nor does `self` without the collector's
+ * --name. */
+static bool is_nameless(const struct origin *origin)
+{
+    return text_equal(origin->kind, "pid") ||
+           (text_equal(origin->kind, "self") && text_equal(origin->name, "self"));
+}
+
 static struct grouping grouping_of(struct arena *arena, const struct audit *audit,
                                    const char *source)
 {
@@ -216,10 +218,11 @@ static struct grouping grouping_of(struct arena *arena, const struct audit *audi
         return grouping;
     }
     const char *detail = origin->path ? origin->path : "";
-    if (text_matches(origin->kind, "self pid")) {
+    if (is_nameless(origin)) {
         grouping.replica.name = audit->replicas.count > 0 ? audit->replicas.items[0].name : source;
         detail = grouping.replica.id ? grouping.replica.id : grouping.replica.name;
         grouping.name = grouping.replica.name;
+        grouping.is_renamed = text_equal(origin->kind, "self");
     }
     grouping.key = arena_printf(arena, "%s\n%s\n%s", origin->kind, origin->name, detail);
     return grouping;
@@ -300,8 +303,8 @@ static int compare_results(const void *left, const void *right)
     const struct result *b = right;
     if (a->rule != b->rule)
         return a->rule < b->rule ? -1 : 1;
-    if (is_finding(a) != is_finding(b))
-        return is_finding(a) ? -1 : 1;
+    if (result_is_finding(a) != result_is_finding(b))
+        return result_is_finding(a) ? -1 : 1;
     int order = (int)a->status - (int)b->status;
     order = order != 0 ? order : strcmp(a->subject, b->subject);
     return order != 0 ? order : strcmp(a->fingerprint, b->fingerprint);
@@ -315,7 +318,8 @@ static void settle_results(struct audit *audit)
     qsort(results->items, results->count, sizeof *results->items, compare_results);
     FOR_EACH (result, *results) {
         settle_places(result, audit->replicas.count);
-        if (is_finding(result) || count == 0 || results->items[count - 1].rule != result->rule)
+        if (result_is_finding(result) || count == 0 ||
+            results->items[count - 1].rule != result->rule)
             results->items[count++] = *result;
     }
     results->count = count;
