@@ -61,7 +61,9 @@ static sqlite3_stmt *prepare_kept(const struct snapshot *snapshot, const char *s
     for (size_t i = 0; i < kept->limit; i++)
         if (kept->items[i] && text_equal(sqlite3_sql(kept->items[i]), sql))
             return kept->items[i];
-    sqlite3_stmt **oldest = &kept->items[kept->next++ % kept->limit];
+    if (kept->next >= kept->limit)
+        kept->next = 0;
+    sqlite3_stmt **oldest = &kept->items[kept->next++];
     sqlite3_finalize(*oldest);
     return *oldest = prepare(snapshot, sql);
 }
@@ -76,7 +78,7 @@ static struct snapshot *open_empty(void)
 {
     struct snapshot *snapshot = must_have(calloc(1, sizeof *snapshot));
     snapshot->kept = must_have(calloc(1, sizeof *snapshot->kept));
-    snapshot->kept->limit = 1; /* a report may hold thousands of snapshots */
+    snapshot->kept->limit = 1;                  /* a report may hold thousands of snapshots */
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD); /* only the first call counts */
     /* Otherwise each temporary table, such as that of an IN list, starts with 20 pages. */
     sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
@@ -274,8 +276,8 @@ void snapshot_set_other_sources(struct snapshot *snapshot, enum source_status st
                                 const char *reason)
 {
     CLEANUP(statement_reset)
-    sqlite3_stmt *insert =
-        prepare_kept(snapshot, "INSERT OR IGNORE INTO sources SELECT name, ?, ? FROM known_sources");
+    sqlite3_stmt *insert = prepare_kept(
+        snapshot, "INSERT OR IGNORE INTO sources SELECT name, ?, ? FROM known_sources");
     sqlite3_bind_text(insert, 1, status_names[status], -1, SQLITE_STATIC);
     sqlite3_bind_text(insert, 2, reason, -1, SQLITE_STATIC);
     if (sqlite3_step(insert) != SQLITE_DONE)

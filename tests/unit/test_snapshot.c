@@ -195,7 +195,8 @@ static void kept_statements_answer_for_the_rows_of_the_moment(void **state)
         const char *reason = arena_printf(*state, "%d", round);
         snapshot_set_source(snapshot, "mounts", SOURCE_FAILED, reason);
         assert_string_equal(snapshot_value(snapshot, *state, "SELECT reason FROM sources"), reason);
-        assert_string_equal(snapshot_value(snapshot, *state, arena_printf(*state, "SELECT %d", round)), reason);
+        assert_string_equal(
+            snapshot_value(snapshot, *state, arena_printf(*state, "SELECT %d", round)), reason);
         assert_null(snapshot_value(snapshot, *state, "SELECT no_such_column"));
         snapshot_clear(snapshot);
         assert_null(snapshot_value(snapshot, *state, "SELECT reason FROM sources"));
