@@ -1,10 +1,13 @@
 # mcpaudit-collect: the objects that mcpaudit is made of, linked statically. ASan cannot be, so a
-# sanitized build has no collector.
+# sanitized build only compiles its sources, for the warnings and for clang-tidy.
+file(GLOB sources CONFIGURE_DEPENDS collector/*.c)
 if(MCPAUDIT_SANITIZE)
+    add_library(collector OBJECT ${sources})
+    target_compile_options(collector PRIVATE ${source_warnings})
+    target_link_libraries(collector PRIVATE plain_flags)
     return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS collector/*.c)
 add_program(mcpaudit-collect "${sources}" USES plain_flags)
 target_compile_options(mcpaudit-collect PRIVATE ${fortify})
 
