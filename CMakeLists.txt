@@ -19,6 +19,7 @@ foreach(library jansson libarchive libcap libcares libcurl libmd libmnl libnftnl
 endforeach()
 find_package(Threads REQUIRED)
 
+include(GNUInstallDirs)
 include(cmake/layers.cmake)
 include(cmake/llhttp.cmake)
 
@@ -59,6 +60,8 @@ embed_files(launcher_borrowed builtin_profiles launcher/profiles/*.yaml)
 include(cmake/collector.cmake)
 
 include(cmake/systemd.cmake)
+include(cmake/install.cmake)
+include(cmake/debian/package.cmake)
 
 if(MCPAUDIT_TESTS)
     add_subdirectory(tests)

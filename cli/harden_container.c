@@ -31,7 +31,8 @@ static const struct command container_command = {
     "      --all-secrets        move every variable that the audit takes for a secret\n"
     "      --writable-root      do not try a read-only root\n"
     "      --discard-files      go on under gVisor, which may lose the files that were changed\n"
-    "      --allow-new-privileges  leave sudo and setuid programs working\n",
+    "      --allow-new-privileges  leave sudo and setuid programs working\n"
+    "  -h, --help\n",
     job_harden,
 };
 
@@ -39,7 +40,8 @@ static const struct command minimize_command = {
     "minimize",
     "--help --policy --mcp-config --user --timeout --wait --keep-caps",
     "Usage: harden minimize NAME [OPTION]...\n"
-    "Find the capabilities that a container needs, on disposable copies.\n\n" VERIFY_OPTIONS,
+    "Find the capabilities that a container needs, on disposable copies.\n\n" VERIFY_OPTIONS
+    "  -h, --help\n",
     job_minimize,
 };
 
@@ -49,7 +51,9 @@ static const struct command undo_command = {
     "Usage: harden undo FILE|./FOLDER\n"
     "Take back the last 'mcpaudit --fix' there, unless one of its files has changed since.\n\n"
     "Usage: harden undo NAME\n"
-    "Take back the last change to a container: its replacement, egress rules or wrapping.\n",
+    "Take back the last change to a container: its replacement, egress rules or wrapping.\n\n"
+    "      --policy FILE        the checks for a container that it unwraps\n"
+    "  -h, --help\n",
     job_undo,
 };
 

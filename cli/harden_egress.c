@@ -21,7 +21,8 @@ static const char help[] =
     "      --user USER          whom to check as (default: the container's user)\n"
     "      --timeout SECONDS    for each server and command\n"
     "      --watch              keep running, and put the recorded rules back at each start\n"
-    "      --unit               print a systemd unit that does so\n";
+    "      --unit               print a systemd unit that does so\n"
+    "  -h, --help\n";
 
 struct choices {
     bool help, watch, unit;

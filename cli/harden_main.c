@@ -20,6 +20,8 @@ static const char usage[] =
     "  doctor [CONFIG]    say which sandboxes work here, or what mends a server that one broke\n"
     "  proxy              hold an agent's keys, and add them to its requests\n"
     "\n"
+    "  -h, --help, --version\n"
+    "\n"
     "'harden COMMAND --help' lists a command's options.\n"
     "Exit status: 0 done or working, 1 verification failed, 2 an error.\n";
 

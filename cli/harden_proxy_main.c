@@ -20,6 +20,7 @@ static const char usage[] =
     "  --listen ADDRESS[:PORT] in place of the policy's (default: 127.0.0.1:8787)\n"
     "  --name NAME             a host name by which clients call it, such as its container's\n"
     "  --log FILE              log each use there (default: standard error)\n"
+    "  -h, --help, --version\n"
     "\n"
     "A key that is in no variable is read from " SECRETS_FOLDER "/NAME.\n"
     "Exit status: 0 after TERM or INT, 2 an error.\n";

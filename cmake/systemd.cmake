@@ -1,5 +1,4 @@
 # The service names the program by its path, and `cmake --install --prefix` settles that last.
-include(GNUInstallDirs)
 install(CODE "
     set(CMAKE_INSTALL_FULL_BINDIR [[${CMAKE_INSTALL_BINDIR}]])
     cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_FULL_BINDIR BASE_DIRECTORY \"\${CMAKE_INSTALL_PREFIX}/\")
