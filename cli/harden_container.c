@@ -52,7 +52,7 @@ static const struct command undo_command = {
     "Take back the last 'mcpaudit --fix' there, unless one of its files has changed since.\n\n"
     "Usage: harden undo NAME\n"
     "Take back the last change to a container: its replacement, egress rules or wrapping.\n\n"
-    "      --policy FILE        the checks for a container that it unwraps\n"
+    "      --policy FILE        has no effect, since nothing is checked\n"
     "  -h, --help\n",
     job_undo,
 };
