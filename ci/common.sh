@@ -111,10 +111,10 @@ install_npm_tools() {
     install_once npm install_npm_packages "${NPM_PACKAGES[@]}"
 }
 
-# build FOLDER [CMAKE_OPTION...]: prints nothing unless it fails.
+# build FOLDER [CMAKE_OPTION...]: prints nothing unless it fails. $BUILD_ONLY names one target.
 build() {
     local log
-    if ! log=$(cmake -S . -G Ninja -B "$@" 2>&1 && cmake --build "$1" 2>&1); then
+    if ! log=$(cmake -S . -G Ninja -B "$@" 2>&1 && cmake --build "$1" -t "${BUILD_ONLY:-all}" 2>&1); then
         grep -v '^\[[0-9/]*\] ' <<<"$log" >&2
         return 1
     fi

@@ -53,8 +53,12 @@ void shell_quote(struct buffer *script, struct span word)
     for (size_t i = 0; i < word.size; i++)
         plain &= !strchr(" \t\r\n\"'`\\;&|<>()$#", word.data[i]);
     buffer_append_text(script, plain ? "" : "'");
-    for (const char *at = word.data; at < word.data + word.size; at++)
+    for (const char *at = word.data; at < word.data + word.size; at++) {
+        /* As in a Dockerfile, a backslash would join two lines even within quotes. */
+        if (*at == '\n' && at > word.data && at[-1] == '\\')
+            buffer_append_text(script, "''");
         buffer_append(script, *at == '\'' ? "'\\''" : at, *at == '\'' ? 4 : 1);
+    }
     buffer_append_text(script, plain ? "" : "'");
 }
 

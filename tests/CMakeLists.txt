@@ -29,6 +29,8 @@ target_link_libraries(plan PUBLIC formats PkgConfig::libmd)
 target_link_libraries(test_plan PRIVATE plan)
 target_link_libraries(test_plan_guards PRIVATE plan)
 
+add_subdirectory(fuzz)
+
 # Fixtures run inside test containers, which have no C library: static, and without sanitizers.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/fixtures)
 
