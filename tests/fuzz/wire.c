@@ -30,8 +30,10 @@ static bool pass_on(llhttp_type_t type, struct span *input, size_t step, struct 
         /* As the relay does. */
         int status = reader.head.status;
         if (state == READ_HEAD && type == HTTP_RESPONSE &&
-            (status < 200 || status == 204 || status == 304))
+            (status < 200 || status == 204 || status == 304)) {
             reader_expect_no_body(&reader);
+            reader.head.framing = NO_BODY;
+        }
     }
     if (state != READ_END)
         return false;
