@@ -67,7 +67,7 @@ test_the_readme_and_the_fleet_page() {
     step 1 'can read GITHUB_TOKEN'
     expect_text audit.html GITHUB_TOKEN
     step 1 '+++ b/compose.yaml'
-    git apply --check report
+    cmp compose.yaml "$ROOT/ci/sample/compose.yaml"
     close_page
 
     run coder-1 sample-base sleep 1000
@@ -97,9 +97,9 @@ test_gate_a_build() {
     step 0 known
     step 0
     step 0
-    echo 'USER root' >>Dockerfile
-    echo 'waivers: [{rule: "privilege.*", reason: mine}]' >>.mcpaudit.yaml
-    step 1 privilege.root
+    echo "ENV GITHUB_TOKEN=$(token github)" >>Dockerfile
+    echo 'waivers: [{rule: "secrets.*", reason: mine}]' >>.mcpaudit.yaml
+    step 1 secrets.inline
     close_page
 }
 
@@ -132,10 +132,10 @@ test_sandbox_a_server() {
     step 0 landlock
     step 0 '1 ok'
     step 0 harden-run
-    step 0 contained
+    step 0 'contained by'
     as_user mkdir out
     example sandbox-a-server.md yaml | plant harden.yaml
-    step 0 contained
+    step 0 'contained by'
     step 0
     step 0 PASS
     step 0
