@@ -48,8 +48,12 @@ test_each_option_that_a_parser_takes_is_in_its_help() {
     local source command option options
     while read -r source command; do
         echo "$source" >>sources
-        [ -x "$BUILD/bin/${command%% *}" ] || command="cat $ROOT/$source"
-        if [[ $command == cat* ]]; then $command | grep '\\n"'; else $command --help; fi >usage
+        if [ -x "$BUILD/bin/${command%% *}" ]; then
+            $command --help
+        else
+            # A sanitized build has no collector.
+            grep '\\n"' "$ROOT/$source"
+        fi >usage
         options=$(grep -oP '\{"\K--[a-z-]+(?=", (\x27.\x27, )?\.)' "$ROOT/$source")
         for option in $options; do
             ! grep -qE -- "$option([^a-z-]|$)" usage || continue
@@ -130,6 +134,7 @@ zle -N finish && bindkey '^B' finish
 zle-line-init() { print ready }
 zle -N zle-line-init
 END
+    # shellcheck disable=SC2016
     ZDOTDIR=$PWD TERM=xterm timeout 60 zsh -fc 'zmodload zsh/zpty; zpty shell zsh -di
         zpty -r shell seen "*ready*"; zpty -wn shell "$1"; zpty -r shell >/dev/null' - "$1"$'\t\002'
     grep -vxF -- "${1##* }" word || true
