@@ -8,6 +8,9 @@
 
 #define LAUNCHER_NAME "harden-run"
 
+/* Where it is put in an image or container that has none. */
+#define LAUNCHER_PATH "/usr/local/bin/" LAUNCHER_NAME
+
 /* Linkers put notes right after the program headers, so that a core dump's first page has them. */
 enum { LAUNCHER_HEAD_SIZE = 4096 };
 

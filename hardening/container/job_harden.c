@@ -53,7 +53,7 @@ static int plan_root(struct job *job, struct plan *plan, struct error *error)
         return -1;
     /* The launcher that --fix installs is written once, and goes along in the image. */
     FOR_EACH (path, all)
-        if (!text_equal(*path, WRAPPING_LAUNCHER))
+        if (!text_equal(*path, LAUNCHER_PATH))
             APPEND(job->arena, changed, *path);
     /* A tmpfs would hide what the image has there. */
     if (!layer_folder_is_empty(&job->original, "/tmp"))

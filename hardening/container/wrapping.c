@@ -94,7 +94,7 @@ static int rewrite_config(struct arena *arena, const struct place *place, const 
 static int choose_launcher(struct arena *arena, const struct container *container,
                            struct wrapping *wrapping, struct error *error)
 {
-    static const char *const usual[] = {WRAPPING_LAUNCHER, "/usr/bin/harden-run"};
+    static const char *const usual[] = {LAUNCHER_PATH, "/usr/bin/harden-run"};
     const struct place as_root = {.container = container, .user = ROOT};
     FOR_EACH_IN_TABLE (path, usual)
         if (!wrapping->launcher && holds(arena, &as_root, "[ -e \"$1\" ]", *path))
@@ -104,7 +104,7 @@ static int choose_launcher(struct arena *arena, const struct container *containe
     if (json_is_true(json_at(container->inspect, "HostConfig.ReadonlyRootfs")))
         return error_set(error, "it has no harden-run, and its root is read-only; add that to the "
                                 "image, as --fix does in a Dockerfile");
-    wrapping->launcher = WRAPPING_LAUNCHER;
+    wrapping->launcher = LAUNCHER_PATH;
     wrapping->installs = true;
     return 0;
 }

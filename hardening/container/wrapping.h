@@ -2,10 +2,8 @@
  * there, with the rights of the agent's user, and parsed in a confined child. */
 #pragma once
 
+#include "formats/launcher_note.h"
 #include "hardening/container/journal.h"
-
-/* Where harden-run is put, if the container has none. */
-#define WRAPPING_LAUNCHER "/usr/local/bin/harden-run"
 
 /* Finds which of `configs` have servers to wrap, and a launcher, and changes nothing. `notes` gets
  * a line for each config that is left alone. */

@@ -5,7 +5,6 @@
 #include "formats/launcher_note.h"
 #include "hardening/fix/repair.h"
 
-#define LAUNCHER_PATH "/usr/local/bin/harden-run"
 #define LARGEST_LAUNCHER (64 * MIB)
 #define UNPRIVILEGED_USER "1000:1000"
 

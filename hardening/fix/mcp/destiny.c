@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "formats/dockerfile/instructions.h"
+#include "formats/launcher_note.h"
 #include "formats/policy.h"
 #include "hardening/edit/user_file.h"
 
@@ -11,7 +12,6 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#define IMAGE_LAUNCHER "/usr/local/bin/harden-run"
 #define RECIPE_NAMES "Dockerfile Containerfile Dockerfile.* *.Dockerfile"
 
 /* A repository's config is mostly for its developers' own machines, though `COPY . .` takes it. */
@@ -118,7 +118,7 @@ static bool try_recipe(struct config_file *file, const char *path, const char *p
     if (!config)
         return false;
     const char *copied = path_in_image(&recipe, policy);
-    file->destiny = (struct destiny){path, text.text, IMAGE_LAUNCHER, config, copied};
+    file->destiny = (struct destiny){path, text.text, LAUNCHER_PATH, config, copied};
     return true;
 }
 
