@@ -27,7 +27,7 @@ add_layer(base USES PkgConfig::libcap PkgConfig::libseccomp)
 add_layer(formats USES base PkgConfig::jansson PkgConfig::libpcre2-8 PkgConfig::yaml-0.1)
 add_layer(snapshot USES base PkgConfig::jansson PkgConfig::sqlite3)
 embed_files(snapshot snapshot_schema snapshot/schema/*.sql)
-add_layer(engine USES base PkgConfig::jansson PkgConfig::libmd ${CMAKE_DL_LIBS})
+add_layer(engine USES base llhttp PkgConfig::jansson PkgConfig::libmd ${CMAKE_DL_LIBS})
 # These two are loaded at run time; see engine/libcurl.h.
 target_include_directories(engine PUBLIC ${libarchive_INCLUDE_DIRS} ${libcurl_INCLUDE_DIRS})
 add_layer(scanner USES base engine formats snapshot PkgConfig::libproc2 PkgConfig::libmnl

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "engine/local.h"
 #include "engine/request.h"
 
 #include <ctype.h>
@@ -50,14 +51,13 @@ static size_t give_upload(char *bytes, size_t size, size_t count, void *context)
     return got < 0 ? CURL_READFUNC_ABORT : (size_t)got;
 }
 
-static int describe_refusal(const struct exchange *exchange, struct error *error)
+static int describe_refusal(const struct endpoint *endpoint, long status, const struct buffer *body,
+                            struct error *error)
 {
-    long status = status_of(exchange);
-    json_auto_t *answer =
-        json_loadb(buffer_text(&exchange->answer), exchange->answer.size, 0, NULL);
+    json_auto_t *answer = json_loadb(buffer_text(body), body->size, 0, NULL);
     const char *message = json_string_value(json_object_get(answer, "message"));
-    error_set(error, "the engine at %s answered %ld: %.400s", exchange->request.endpoint->name,
-              status, message ? message : "not the JSON of the Docker API");
+    error_set(error, "the engine at %s answered %ld: %.400s", endpoint->name, status,
+              message ? message : "not the JSON of the Docker API");
     error->code = status == 404 ? ENOENT : status == 409 ? EEXIST : 0;
     return -1;
 }
@@ -76,20 +76,39 @@ static int perform(struct exchange *exchange, long seconds, struct error *error)
         return -1;
     /* 304 says that a container is already in the state that was asked for. */
     long status = status_of(exchange);
-    return status / 100 == 2 || status == 304 ? 0 : describe_refusal(exchange, error);
+    return status / 100 == 2 || status == 304
+               ? 0
+               : describe_refusal(exchange->request.endpoint, status, &exchange->answer, error);
+}
+
+static json_t *parse_answer(const struct endpoint *endpoint, long status, const struct buffer *body,
+                            struct error *error)
+{
+    json_t *answer =
+        status / 100 == 2 ? json_loadb(buffer_text(body), body->size, JSON_DECODE_ANY, NULL) : NULL;
+    if (!answer)
+        describe_refusal(endpoint, status, body, error);
+    return answer;
+}
+
+static json_t *get_from_socket(const struct endpoint *endpoint, const char *path,
+                               struct error *error)
+{
+    CLEANUP(local_answer_free) struct local_answer answer = {.limit = ENGINE_MAX_ANSWER_SIZE};
+    if (engine_get_local(endpoint, path, GET_SECONDS * 1000, &answer, error) < 0)
+        return NULL;
+    return parse_answer(endpoint, answer.status, &answer.body, error);
 }
 
 json_t *engine_get(const struct endpoint *endpoint, const char *path, struct error *error)
 {
+    if (endpoint->socket)
+        return get_from_socket(endpoint, path, error);
     CLEANUP(exchange_close) struct exchange exchange = {.download_fd = -1};
     if (engine_request_open(&exchange.request, endpoint, path, error) < 0 ||
         perform(&exchange, GET_SECONDS, error) < 0)
         return NULL;
-    json_t *answer =
-        json_loadb(buffer_text(&exchange.answer), exchange.answer.size, JSON_DECODE_ANY, NULL);
-    if (!answer)
-        describe_refusal(&exchange, error);
-    return answer;
+    return parse_answer(endpoint, status_of(&exchange), &exchange.answer, error);
 }
 
 json_t *engine_call(const struct endpoint *endpoint, const char *method, const char *path,

@@ -1,6 +1,7 @@
 #include "engine/request.h"
 
-#include <errno.h>
+#include "engine/failures.h"
+
 #include <unistd.h>
 
 static void use_certificates(struct arena *arena, const struct engine_request *request)
@@ -57,11 +58,8 @@ int engine_request_perform(const struct engine_request *request, struct error *e
     if (result == CURLE_OK)
         return 0;
     if (result == CURLE_WRITE_ERROR)
-        return error_set(error, "the engine at %s sent more than could be taken", endpoint->name);
+        return engine_sent_too_much(endpoint, error);
     if (result == CURLE_OPERATION_TIMEDOUT)
-        return error_set(error, "the engine at %s did not answer in time", endpoint->name);
-    if (endpoint->socket && access(endpoint->socket, W_OK) < 0 && errno == EACCES)
-        return error_set(error, "permission denied on %s; run as root", endpoint->name);
-    return error_set(error, "cannot reach the engine at %s: %s", endpoint->name,
-                     request->curl.strerror(result));
+        return engine_was_late(endpoint, error);
+    return engine_was_not_reached(endpoint, request->curl.strerror(result), error);
 }
