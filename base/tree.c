@@ -173,6 +173,9 @@ int layers_add(struct layers *layers, const char *path, const struct tree_file *
         return -1;
     if (!file->path && !S_ISDIR(file->mode) && !text_starts_with(path_basename(path), WHITEOUT))
         folder->abridged = true;
+    /* The file may have replaced a folder, whose entries and whiteouts would then come back. */
+    if (S_ISDIR(file->mode) && !make_folder(layers, file->layer, key, error))
+        return -1;
     bool replaces_top = key.size == 0 && !S_ISDIR(file->mode);
     return replaces_top || put(layers, key, file, error) ? 0 : -1;
 }
