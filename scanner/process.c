@@ -91,8 +91,8 @@ static void add_thread(struct arena *arena, struct span status, struct process *
         identity->uid = thread.uid;
 }
 
-static int parse_status(struct arena *arena, struct span status, struct process *process,
-                        struct error *error)
+int process_parse_status(struct arena *arena, struct span status, struct process *process,
+                         struct error *error)
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     struct identity *identity = &process->identity;
@@ -167,7 +167,7 @@ int process_open(struct arena *arena, int pid, struct process *process, struct e
         result =
             process_has_exited(process) ? gone(process, error) : error_wrap(error, "/proc/%d", pid);
     else
-        result = parse_status(arena, status, process, error);
+        result = process_parse_status(arena, status, process, error);
     if (result < 0)
         process_close(process);
     return result;

@@ -43,6 +43,10 @@ int process_open_directory(struct arena *arena, int pid);
 MUST_CHECK int process_open(struct arena *arena, int pid, struct process *process,
                             struct error *error);
 
+/* The part of that which takes the file's text. */
+MUST_CHECK int process_parse_status(struct arena *arena, struct span status,
+                                    struct process *process, struct error *error);
+
 /* Reads all the rest, with the same errors. */
 MUST_CHECK int process_read(struct arena *arena, struct process *process, struct error *error);
 

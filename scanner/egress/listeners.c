@@ -45,7 +45,7 @@ static bool parse_address(const char *text, int family, struct address *address)
     return true;
 }
 
-static bool parse_line(const char *line, int family, struct listener *listener, uint64_t *state)
+bool listener_parse(const char *line, int family, struct listener *listener, uint64_t *state)
 {
     enum { ADDRESS = 1, PORT = 2, STATE = 5, INODE = 13 };
     CLEANUP(arena_free) struct arena scratch = {0};
@@ -80,7 +80,7 @@ static int read_table(struct netns *netns, const struct socket_table *table, str
             continue;
         if (number > SOCKET_LIMIT)
             return error_set(error, "more than the limit of %d sockets", SOCKET_LIMIT);
-        if (!parse_line(line, table->family, &listener, &state))
+        if (!listener_parse(line, table->family, &listener, &state))
             return error_set(error, "%s is not understood", table->path);
         /* TCP lists its listeners first. */
         if (table->protocol == IPPROTO_TCP && state != table->listening)

@@ -12,6 +12,8 @@
 #include "formats/policy_secrets.h"
 #include "formats/recognise.h"
 #include "formats/seccomp_profile.h"
+#include "formats/wrapped_command.h"
+#include "scanner/mcp/review.h"
 
 #include <errno.h>
 
@@ -62,6 +64,12 @@ void fuzz_kubernetes(struct arena *arena, struct span input)
 void fuzz_any_config(struct arena *arena, struct span input)
 {
     read_config(arena, config_read, input);
+    struct waiver_comments waivers = {0};
+    struct error error;
+    if (waiver_comments_read(arena, "config", encoding_to_utf8(arena, input), &waivers, &error) < 0)
+        return;
+    FOR_EACH (waiver, waivers)
+        REQUIRE(waiver->problem || !waiver_terms_problem(waiver->reason, waiver->expires));
 }
 
 void fuzz_mcp_config(struct arena *arena, struct span input)
@@ -74,8 +82,16 @@ void fuzz_mcp_config(struct arena *arena, struct span input)
     if (mcp_config_read(arena, NULL, input, &config, &error) < 0)
         return;
     mcp_approvals_read(arena, &config);
+    review_approvals(arena, &config);
     FOR_EACH (entry, config.servers) {
         struct mcp_launch launch;
+        struct wrapped_command wrapped;
+        struct review review = review_entry(arena, entry);
+        FOR_EACH (trait, review.traits)
+            REQUIRE(trait->name && trait->holds != NO);
+        struct strings words = mcp_entry_words(arena, entry);
+        if (names_launcher(words) && wrapped_command_read(arena, words, &wrapped, &error) == 0)
+            REQUIRE(wrapped.command.count > 0);
         REQUIRE(entry->name && entry->client);
         if (mcp_launch_resolve(arena, &config, entry, surroundings, &launch, &error) == 0)
             REQUIRE(!launch.directory || launch.directory[0] == '/');

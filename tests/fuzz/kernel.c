@@ -67,7 +67,14 @@ static enum tristate passes(const struct firewall *firewall, int family, uint16_
     return firewall_run(firewall, &hook, &packet).passes;
 }
 
-/* Rules of two iptables extensions each. A verdict holds for all the ports that it claims. */
+void check_firewall(const struct firewall *firewall, int family)
+{
+    uint128 last = UINT16_MAX;
+    enum tristate verdict = passes(firewall, family, 443, &last);
+    REQUIRE(last >= 443 && passes(firewall, family, (uint16_t)last, NULL) == verdict);
+}
+
+/* Rules of two iptables extensions each. */
 void fuzz_firewall(struct arena *arena, struct span input)
 {
     int family = input.size % 2 ? AF_INET6 : AF_INET;
@@ -81,9 +88,7 @@ void fuzz_firewall(struct arena *arena, struct span input)
     struct firewall firewall = {0};
     firewall_attach(arena, &firewall,
                     (struct base_chain){.chain = &chain, .hook = NF_INET_LOCAL_OUT});
-    uint128 last = UINT16_MAX;
-    enum tristate verdict = passes(&firewall, family, 443, &last);
-    REQUIRE(last >= 443 && passes(&firewall, family, (uint16_t)last, NULL) == verdict);
+    check_firewall(&firewall, family);
 }
 
 static bool allows(uint32_t action)

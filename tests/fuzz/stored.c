@@ -1,7 +1,9 @@
 /* Targets for what is stored and read again: reports, snapshots and images. */
 #include "tests/fuzz/targets.h"
 
+#include "formats/history.h"
 #include "formats/image_json.h"
+#include "formats/json_stream.h"
 #include "reports/merge.h"
 #include "reports/stored.h"
 #include "scanner/image/tar.h"
@@ -23,7 +25,8 @@ static struct snapshot *empty_snapshot(void)
 static void check_formats(const struct report *report)
 {
     static report_writer *const writers[] = {write_text,     write_json,  write_sarif,
-                                             write_markdown, write_junit, write_prometheus};
+                                             write_markdown, write_junit, write_prometheus,
+                                             write_html};
     FOR_EACH_IN_TABLE (write, writers) {
         CLEANUP(buffer_free) struct buffer output = {0};
         struct error error;
@@ -34,10 +37,29 @@ static void check_formats(const struct report *report)
     }
 }
 
+static int collect_item(json_t *item, void *items, struct error *error)
+{
+    (void)error;
+    return json_array_append(items, item);
+}
+
+/* The stream gives the items that jansson finds in the whole. */
+static void check_stream(struct arena *arena, struct span input, const json_t *targets)
+{
+    const char *text = arena_printf(arena, "{\"targets\": %s}", input.data);
+    CLEANUP(json_stream_close) struct json_stream stream = {.fd = -1, .unread = span_of(text)};
+    json_auto_t *items = must_have(json_array());
+    json_auto_t *rest = must_have(json_object());
+    struct error error;
+    if (json_stream_next(&stream, "targets", collect_item, items, rest, &error) > 0)
+        REQUIRE(!json_is_array(targets) || json_equal(items, targets));
+}
+
 /* A report's list of targets, on the way that --merge takes it. */
 void fuzz_report(struct arena *arena, struct span input)
 {
     json_auto_t *targets = json_loadb(input.data, input.size, 0, NULL);
+    check_stream(arena, input, targets);
     if (json_array_size(targets) == 0)
         return;
     struct rule own = {.id = "t.own", .title = "Own", .why = "", .fix = ""};
@@ -78,6 +100,8 @@ void fuzz_image_json(struct arena *arena, struct span input)
     struct error error;
     json_decref(image_listing_parse(arena, input, &error));
     json_decref(image_config_parse(arena, input, &error));
+    struct setting step = history_step(arena, input.data);
+    REQUIRE(step.name && step.value);
 }
 
 void fuzz_layer(struct arena *arena, struct span input)

@@ -20,13 +20,18 @@ const struct fuzz_target fuzz_targets[] = {
     {"layer", fuzz_layer},
     {"mcp_config", fuzz_mcp_config},
     {"mcp_events", fuzz_mcp_events},
+    {"mcp_session", fuzz_mcp_session},
     {"mountinfo", fuzz_mountinfo},
     {"names", fuzz_names},
+    {"netlink", fuzz_netlink},
     {"policy", fuzz_policy},
+    {"proc", fuzz_proc},
+    {"relay", fuzz_relay},
     {"report", fuzz_report},
     {"seccomp_profile", fuzz_seccomp_profile},
     {"shell", fuzz_shell},
     {"snapshot", fuzz_snapshot},
+    {"stacking", fuzz_stacking},
     {"sudoers", fuzz_sudoers},
     {"toml", fuzz_toml},
     {"yaml", fuzz_yaml},
@@ -46,13 +51,23 @@ void fuzz_fail(const char *property, const char *file, int line)
     abort();
 }
 
+static const char *take_until(struct arena *arena, struct span *input, char mark)
+{
+    const char *end = memchr(input->data, mark, input->size);
+    size_t size = end ? (size_t)(end - input->data) + 1 : input->size;
+    const char *piece = arena_copy(arena, input->data, size - (end != NULL));
+    *input = (struct span){input->data + size, input->size - size};
+    return piece;
+}
+
+const char *take_word(struct arena *arena, struct span *input)
+{
+    return take_until(arena, input, ' ');
+}
+
 const char *take_line(struct arena *arena, struct span *input)
 {
-    const char *end = memchr(input->data, '\n', input->size);
-    size_t size = end ? (size_t)(end - input->data) + 1 : input->size;
-    const char *line = arena_copy(arena, input->data, size - (end != NULL));
-    *input = (struct span){input->data + size, input->size - size};
-    return line;
+    return take_until(arena, input, '\n');
 }
 
 void take_bytes(struct span *input, void *bytes, size_t size)

@@ -1,5 +1,5 @@
 /* Parsers and matchers as functions of any bytes, for libFuzzer (ci/fuzz) and for
- * tests/unit/test_fuzz.c. A target opens no file and no socket, and aborts on a broken property.
+ * tests/unit/test_fuzz.c. A target sends nothing anywhere, and aborts on a broken property.
  * Its seeds, and every input that ever broke it, are in tests/fuzz/seeds/NAME/. */
 #pragma once
 
@@ -25,7 +25,15 @@ void fuzz_run(const struct fuzz_target *target, struct span input);
 #define REQUIRE(property) ((property) ? (void)0 : fuzz_fail(#property, __FILE__, __LINE__))
 _Noreturn void fuzz_fail(const char *property, const char *file, int line);
 
-/* These take from the front of `input`. Past its end, take_bytes() gives zeros. */
+/* Declares stand_in_NAME, which the linker puts in the place of NAME; see CMakeLists.txt. */
+#define STAND_IN(name) __typeof__(name) stand_in_##name __asm__("__wrap_" #name)
+
+/* A verdict holds for all the ports that it claims. */
+struct firewall;
+void check_firewall(const struct firewall *firewall, int family);
+
+/* These take from the front of `input`. Past its end they give "", or zeros. */
+const char *take_word(struct arena *arena, struct span *input);
 const char *take_line(struct arena *arena, struct span *input);
 void take_bytes(struct span *input, void *bytes, size_t size);
 
@@ -40,3 +48,5 @@ fuzzer fuzz_report, fuzz_snapshot, fuzz_image_json, fuzz_layer;
 fuzzer fuzz_mountinfo, fuzz_firewall, fuzz_bpf;
 /* wire.c */
 fuzzer fuzz_http, fuzz_dns, fuzz_mcp_events, fuzz_names;
+/* Each in the file of its name. */
+fuzzer fuzz_mcp_session, fuzz_netlink, fuzz_proc, fuzz_relay, fuzz_stacking;

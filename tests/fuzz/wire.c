@@ -2,6 +2,9 @@
 #include "tests/fuzz/targets.h"
 
 #include "base/destination.h"
+#include "base/timestamp.h"
+#include "base/upstream.h"
+#include "formats/gitignore.h"
 #include "hardening/proxy/message.h"
 #include "hardening/proxy/url.h"
 #include "hardening/verify/events.h"
@@ -88,6 +91,27 @@ void fuzz_mcp_events(struct arena *arena, struct span input)
     REQUIRE(text_equal(events_in(arena, input, 1), events_in(arena, input, input.size)));
 }
 
+/* As a corporate proxy's variables, and as its reply. */
+static void check_upstream(struct arena *arena, struct span input)
+{
+    const char *settings[] = {arena_printf(arena, "HTTPS_PROXY=%s", input.data),
+                              arena_printf(arena, "NO_PROXY=a.example,%s", input.data)};
+    struct upstream upstream = {0};
+    struct destination to;
+    struct error error;
+    REQUIRE(destination_parse("b.example", 443, &to, &error) == 0);
+    if (upstream_read(arena, (struct strings){settings, 2}, &upstream, &error) == 0) {
+        const struct proxy *proxy = upstream_choose(&upstream, &to);
+        const char *request = proxy ? proxy_request(arena, proxy, &to) : "\r\n\r\n";
+        REQUIRE(text_equal(strstr(request, "\r\n\r\n"), "\r\n\r\n"));
+    }
+    struct proxy_reply reply = {0};
+    int status = 0;
+    for (size_t i = 0; i < input.size && status == 0; i++)
+        status = proxy_reply_add(&reply, input.data[i]);
+    REQUIRE(status <= 0 || text_starts_with(input.data, "HTTP/"));
+}
+
 void fuzz_names(struct arena *arena, struct span input)
 {
     const char *escaped = text_escape(arena, input);
@@ -96,6 +120,11 @@ void fuzz_names(struct arena *arena, struct span input)
     const char *path = path_normalise(arena, input.data);
     REQUIRE(text_equal(path_normalise(arena, path), path));
     url_path_climbs(input.data);
+    timestamp_seconds(input.data);
+    check_upstream(arena, input);
+    struct ignore_rules rules = {0};
+    ignore_rules_read(arena, "/a", input, &rules);
+    is_ignored(rules, "/a/b/c/d/e.txt", false);
 
     struct error error;
     struct endpoints endpoints;
