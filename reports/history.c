@@ -37,15 +37,14 @@ static void add_to(json_t *set, const char *member)
 static void mark_result(const struct report *report, const struct baseline *earlier,
                         struct result *result)
 {
-    struct known_findings found = baseline_find(earlier, result->fingerprint);
-    result->change = CHANGE_NEW;
-    FOR_EACH (finding, found) {
-        const char *seen = timestamp_earlier(finding->past.first_seen, earlier->scanned_at);
-        result->first_seen = timestamp_earlier(result->first_seen, seen);
-        if (finding->past.severity >= result->severity &&
-            (finding->status != STATUS_WAIVED || result->status == STATUS_WAIVED))
-            result->change = CHANGE_UNCHANGED;
-    }
+    struct known_group found = baseline_find(earlier, result->fingerprint);
+    bool is_waived = result->status == STATUS_WAIVED;
+    result->change = known_covers(is_waived ? found.worst : found.worst_unwaived, result)
+                         ? CHANGE_UNCHANGED
+                         : CHANGE_NEW;
+    if (found.worst)
+        result->first_seen = timestamp_earlier(
+            result->first_seen, timestamp_earlier(found.first_seen, earlier->scanned_at));
     if (!result->first_seen)
         result->first_seen = report->scanned_at;
 }
@@ -210,12 +209,8 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
 
     struct changes *changes = arena_alloc(arena, sizeof *changes);
     *changes = (struct changes){.is_first = !earlier->exists, .since = earlier->scanned_at};
-    for (size_t i = 0; i < earlier->findings.count;) {
-        struct known_findings same =
-            baseline_find(earlier, earlier->findings.items[i].past.fingerprint);
-        follow_up(&today, earlier, same, changes);
-        i += same.count;
-    }
+    FOR_EACH (group, earlier->groups)
+        follow_up(&today, earlier, group->findings, changes);
     sort_past(changes->fixed);
     sort_past(changes->unconfirmed);
     report->changes = changes;

@@ -18,7 +18,7 @@ enum { MAX_FINDINGS = 1000000 };
 
 struct reader {
     struct arena *arena;
-    struct baseline *baseline;
+    struct known_findings *findings;
     const json_t *rest;
     size_t targets;
 };
@@ -52,13 +52,13 @@ static int add_finding(const struct reader *reader, const json_t *object,
     if (!severity || !past->fingerprint ||
         severity_parse(severity, SEVERITY_CRITICAL, &past->severity, error) < 0)
         return error_set(error, "expected a status, a severity and a fingerprint");
-    if (reader->baseline->findings.count == MAX_FINDINGS)
+    if (reader->findings->count == MAX_FINDINGS)
         return error_set(error, "more than the limit of %d findings", MAX_FINDINGS);
     past->rule = stored_text_or(arena, object, "rule", "");
     past->subject = stored_text_or(arena, object, "subject", "");
     past->message = stored_text_or(arena, object, "message", "");
     past->first_seen = stored_time(arena, object, "first_seen");
-    APPEND(arena, reader->baseline->findings, finding);
+    APPEND(arena, *reader->findings, finding);
     return 0;
 }
 
@@ -163,12 +163,38 @@ static int compare_findings(const void *left, const void *right)
     return strcmp(a->past.fingerprint, b->past.fingerprint);
 }
 
+static void keep_worse(const struct known_finding **worst, const struct known_finding *finding)
+{
+    if (!*worst || finding->past.severity > (*worst)->past.severity)
+        *worst = finding;
+}
+
+static void group_findings(struct arena *arena, struct known_findings all,
+                           struct baseline *baseline)
+{
+    if (all.count > 0)
+        qsort(all.items, all.count, sizeof *all.items, compare_findings);
+    FOR_EACH (finding, all) {
+        if (finding == all.items || compare_findings(finding - 1, finding) != 0)
+            APPEND(arena, baseline->groups, {.findings.items = finding});
+        struct known_group *group = &baseline->groups.items[baseline->groups.count - 1];
+        group->findings.count++;
+        group->first_seen = timestamp_earlier(group->first_seen, finding->past.first_seen);
+        keep_worse(&group->worst, finding);
+        if (finding->status != STATUS_WAIVED)
+            keep_worse(&group->worst_unwaived, finding);
+        if (finding->status != STATUS_WAIVED && !finding->is_carried)
+            keep_worse(&group->worst_confirmed, finding);
+    }
+}
+
 static int read_report(struct arena *arena, struct json_stream *stream, struct baseline *baseline,
                        struct error *error)
 {
     *baseline = (struct baseline){.exists = true};
     json_auto_t *rest = must_have(json_object());
-    struct reader reader = {arena, baseline, rest, 0};
+    struct known_findings findings = {0};
+    struct reader reader = {arena, &findings, rest, 0};
     int found = json_stream_next(stream, "targets", read_target, &reader, rest, error);
     if (found < 0)
         return -1;
@@ -183,9 +209,7 @@ static int read_report(struct arena *arena, struct json_stream *stream, struct b
     for (size_t i = 0; i < json_array_size(unconfirmed); i++)
         if (read_unconfirmed(&reader, json_array_get(unconfirmed, i), error) < 0)
             return error_wrap(error, "unconfirmed finding %zu", i + 1);
-    if (baseline->findings.count > 0)
-        qsort(baseline->findings.items, baseline->findings.count, sizeof(struct known_finding),
-              compare_findings);
+    group_findings(arena, findings, baseline);
     return 0;
 }
 
@@ -217,32 +241,32 @@ int baseline_load_if_any(struct arena *arena, const char *path, struct baseline 
     return baseline_load(arena, path, baseline, error);
 }
 
-struct known_findings baseline_find(const struct baseline *baseline, const char *fingerprint)
+static int compare_to_group(const void *fingerprint, const void *item)
 {
-    struct known_findings all = baseline->findings;
-    struct known_finding wanted = {.past.fingerprint = fingerprint};
-    struct known_finding *first =
-        all.count > 0 ? bsearch(&wanted, all.items, all.count, sizeof wanted, compare_findings)
-                      : NULL;
-    if (!first)
-        return (struct known_findings){0};
-    struct known_finding *end = first;
-    while (first > all.items && compare_findings(first - 1, &wanted) == 0)
-        first--;
-    while (end < all.items + all.count && compare_findings(end, &wanted) == 0)
-        end++;
-    return (struct known_findings){first, (size_t)(end - first)};
+    const struct known_group *group = item;
+    return strcmp(fingerprint, group->worst->past.fingerprint);
+}
+
+struct known_group baseline_find(const struct baseline *baseline, const char *fingerprint)
+{
+    if (baseline->groups.count == 0)
+        return (struct known_group){0};
+    const struct known_group *group =
+        bsearch(fingerprint, baseline->groups.items, baseline->groups.count, sizeof *group,
+                compare_to_group);
+    return group ? *group : (struct known_group){0};
+}
+
+bool known_covers(const struct known_finding *finding, const struct result *result)
+{
+    return finding && finding->past.severity >= result->severity;
 }
 
 void baseline_mark(const struct baseline *baseline, struct results results)
 {
-    FOR_EACH (result, results) {
-        if (!result_is_open(result))
-            continue;
-        struct known_findings found = baseline_find(baseline, result->fingerprint);
-        /* One that was waived must come back when its waiver ends. */
-        FOR_EACH (finding, found)
-            result->known |= finding->status != STATUS_WAIVED && !finding->is_carried &&
-                             finding->past.severity >= result->severity;
-    }
+    /* One that was waived must come back when its waiver ends. */
+    FOR_EACH (result, results)
+        if (result_is_open(result))
+            result->known |=
+                known_covers(baseline_find(baseline, result->fingerprint).worst_confirmed, result);
 }

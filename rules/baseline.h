@@ -18,10 +18,18 @@ struct known_findings {
     size_t count;
 };
 
+/* What the findings of one fingerprint come to. */
+struct known_group {
+    struct known_findings findings; /* one for each replica that had it */
+    const char *first_seen;         /* or NULL */
+    /* Each is the most severe of its kind, or NULL. */
+    const struct known_finding *worst, *worst_unwaived, *worst_confirmed;
+};
+
 struct baseline {
     bool exists;
-    const char *scanned_at;         /* or NULL */
-    struct known_findings findings; /* sorted by fingerprint */
+    const char *scanned_at;              /* or NULL */
+    ARRAY_OF(struct known_group) groups; /* sorted by fingerprint */
 };
 
 MUST_CHECK int baseline_parse(struct arena *arena, struct span text, struct baseline *baseline,
@@ -35,8 +43,11 @@ MUST_CHECK int baseline_load(struct arena *arena, const char *path, struct basel
 MUST_CHECK int baseline_load_if_any(struct arena *arena, const char *path,
                                     struct baseline *baseline, struct error *error);
 
-/* One for each replica that had it. */
-struct known_findings baseline_find(const struct baseline *baseline, const char *fingerprint);
+/* An empty group if there is none. */
+struct known_group baseline_find(const struct baseline *baseline, const char *fingerprint);
+
+/* Whether there is such a finding, and it was at least as severe. */
+bool known_covers(const struct known_finding *finding, const struct result *result);
 
 /* Marks the results that it has, unless they have become more severe. */
 void baseline_mark(const struct baseline *baseline, struct results results);
