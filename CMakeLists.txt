@@ -58,6 +58,7 @@ foreach(function getservbyname getservbyport_r)
 endforeach()
 embed_files(launcher_borrowed builtin_profiles launcher/profiles/*.yaml)
 include(cmake/collector.cmake)
+include(cmake/allocator.cmake)
 
 include(cmake/systemd.cmake)
 include(cmake/install.cmake)

@@ -12,6 +12,8 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { OUT_OF_MEMORY_STATUS = 2 }; /* as out_of_memory() exits */
+
 struct header {
     uint64_t size;
     int32_t failed;
@@ -55,16 +57,24 @@ void child_dismiss(struct child *child)
     close_fd(&child->socket);
 }
 
-void child_stop(struct child *child)
+/* Gives its wait status, or 0 where there is none. */
+static int stop_and_reap(struct child *child)
 {
+    int status = 0;
     if (child->pid <= 0)
-        return;
+        return status;
     child_dismiss(child);
     /* A process stuck inside the kernel ignores even SIGKILL, so the wait is bounded too. */
     int64_t deadline = monotonic_ms() + 1000;
-    while (waitpid(child->pid, NULL, WNOHANG) == 0 && monotonic_ms() < deadline)
+    while (waitpid(child->pid, &status, WNOHANG) == 0 && monotonic_ms() < deadline)
         nanosleep(&(struct timespec){.tv_nsec = 50000}, NULL);
     child->pid = 0;
+    return status;
+}
+
+void child_stop(struct child *child)
+{
+    stop_and_reap(child);
 }
 
 void child_step_aside(const char *name)
@@ -130,7 +140,11 @@ int child_receive(struct child *child, struct arena *arena, int timeout_ms, size
     struct header header = {0};
     int64_t deadline = monotonic_ms() + timeout_ms;
     if (read_message(child->socket, arena, deadline, limit, &header, answer, error) < 0) {
-        child_stop(child);
+        int status = stop_and_reap(child);
+        if (WIFEXITED(status) && WEXITSTATUS(status) == OUT_OF_MEMORY_STATUS) {
+            error_set(error, "the child process that worked on it ran out of memory");
+            error->code = ENOMEM;
+        }
         return -1;
     }
     if (!header.failed)

@@ -66,11 +66,18 @@ int file_read(struct arena *arena, int directory_fd, const char *path, size_t li
 const char *file_read_line(struct arena *arena, int directory_fd, const char *path)
 {
     AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    char text[4 * KIB];
-    ssize_t got = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, sizeof text - 1));
-    if (got < 0)
+    if (fd < 0)
         return NULL;
-    text[got] = '\0';
+    char text[4 * KIB];
+    size_t size = 0;
+    ssize_t got = 0;
+    do {
+        got = TEMP_FAILURE_RETRY(read(fd, text + size, sizeof text - 1 - size));
+        if (got < 0)
+            return NULL;
+        size += (size_t)got;
+    } while (got > 0 && size < sizeof text - 1 && !memchr(text, '\n', size));
+    text[size] = '\0';
     return arena_copy(arena, text, strcspn(text, "\n"));
 }
 

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -14,10 +15,18 @@ struct arena_block {
     max_align_t data[];
 };
 
+/* harden-run's own status must not be one that its command may give. */
+#ifdef IN_LAUNCHER
+enum { FAILURE_STATUS = 125 };
+#else
+enum { FAILURE_STATUS = 2 };
+#endif
+
 void out_of_memory(void)
 {
-    fputs("mcpaudit: out of memory\n", stderr);
-    _exit(2);
+    fputs(program_invocation_short_name, stderr);
+    fputs(": out of memory\n", stderr);
+    _exit(FAILURE_STATUS);
 }
 
 void *must_have(void *allocation)

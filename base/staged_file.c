@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -23,6 +24,9 @@ int staged_file_commit(struct staged_file *file, struct error *error)
     struct stat old;
     if (stat(file->path, &old) == 0 && fchmod(file->fd, old.st_mode & 0777) < 0)
         return error_errno(error, "%s: cannot keep its permissions", file->path);
+    /* A network file system may tell of a full disk only now. */
+    if (fdatasync(file->fd) < 0 && errno != EINVAL)
+        return error_errno(error, "%s: cannot be written", file->path);
     if (rename(file->temporary, file->path) < 0)
         return error_errno(error, "%s: cannot be replaced", file->path);
     close_fd(&file->fd);

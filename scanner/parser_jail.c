@@ -3,6 +3,7 @@
 #include "base/confine.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -109,6 +110,9 @@ json_t *parser_jail_parse_fd(struct parser_jail *jail, int fd, const char *path,
         send_request(jail->child.socket, parser, fd, error) < 0 ||
         child_receive(&jail->child, &arena, PARSE_TIMEOUT_MS, MAX_ANSWER_SIZE, &answer, error) <
             0) {
+        /* That says nothing of the file, which must not pass as one that cannot be parsed. */
+        if (error->code == ENOMEM)
+            out_of_memory();
         error_wrap(error, "%s", path);
         error->code = 0; /* the child must not be able to claim that the file is absent */
         return NULL;

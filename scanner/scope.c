@@ -1,6 +1,7 @@
 #include "scanner/scope.h"
 
 #include "base/file.h"
+#include "formats/engine_types.h"
 #include "formats/inspect.h"
 #include "formats/json_values.h"
 #include "scanner/cgroup.h"
@@ -113,6 +114,10 @@ int scope_from_engine(struct scan *scan, json_t *inspect, const char *socket, st
     scan->engine_socket = arena_strdup(scan->arena, socket);
     scan->id = json_text_at(inspect, "Id");
     scan->name = path_basename(json_text_at(inspect, "Name"));
+    const char *mistyped = mistyped_in_description(inspect);
+    if (mistyped)
+        return error_set(error, "the engine's %s is not of the type that the Docker API gives it",
+                         mistyped);
     const char *status = json_text_at(inspect, "State.Status");
     if (!text_matches(status, "running paused"))
         return error_set(error, "it is not running (its status is %.32s); start it first",

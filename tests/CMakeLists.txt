@@ -29,6 +29,16 @@ target_link_libraries(plan PUBLIC formats PkgConfig::libmd)
 target_link_libraries(test_plan PRIVATE plan)
 target_link_libraries(test_plan_guards PRIVATE plan)
 
+add_library(faults MODULE preloaded/faults.c)
+target_compile_definitions(faults PRIVATE _GNU_SOURCE)
+# Nothing can be preloaded into a static program, so this one is linked once more.
+add_executable(faulty-harden-run preloaded/faults.c $<TARGET_OBJECTS:harden-run>)
+add_dependencies(faulty-harden-run harden-run)
+target_compile_definitions(faulty-harden-run PRIVATE LINKED_IN)
+target_link_libraries(faulty-harden-run PRIVATE launcher_borrowed)
+target_link_options(faulty-harden-run PRIVATE $<TARGET_PROPERTY:harden-run,LINK_OPTIONS>
+                    -Wl,--wrap=__libc_malloc,--wrap=__libc_calloc,--wrap=__libc_realloc,--wrap=read)
+
 add_subdirectory(fuzz)
 
 # Fixtures run inside test containers, which have no C library: static, and without sanitizers.

@@ -129,7 +129,7 @@ static int start(struct program *program, const struct job *job, const struct ex
 static bool read_some(int *fd, struct buffer *into)
 {
     char chunk[64 * KIB];
-    ssize_t got = *fd < 0 ? 0 : read(*fd, chunk, sizeof chunk);
+    ssize_t got = *fd < 0 ? 0 : TEMP_FAILURE_RETRY(read(*fd, chunk, sizeof chunk));
     if (got > 0)
         buffer_append(into, chunk, (size_t)got);
     else if (got == 0 || errno != EAGAIN)

@@ -2,6 +2,7 @@
 
 #include "engine/client.h"
 #include "engine/container.h"
+#include "formats/engine_types.h"
 #include "formats/json_values.h"
 #include "scanner/host/placement.h"
 
@@ -40,9 +41,11 @@ void list_engine(struct listing *listing)
     json_t *summary = NULL;
     json_array_foreach (summaries, index, summary) {
         const char *id = json_copy_text(arena, summary, "Id");
-        if (!id || !container_name_is_valid(id)) {
+        const char *mistyped = mistyped_in_summary(summary);
+        if (!id || !container_name_is_valid(id) || mistyped) {
             APPEND(arena, listing->problems,
-                   arena_printf(arena, "the engine at %s lists a container with no id", where));
+                   arena_printf(arena, "the engine at %s lists a container with no %s%s", where,
+                                mistyped ? "valid " : "", mistyped ? mistyped : "id"));
             continue;
         }
         const json_t *labels = json_at(summary, "Labels");

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,7 +23,9 @@ struct request {
 void describe_containers(int socket, void *context)
 {
     (void)context;
-    for (struct request request; read(socket, &request, sizeof request) == sizeof request;) {
+    struct request request;
+    while (TEMP_FAILURE_RETRY(recv(socket, &request, sizeof request, MSG_WAITALL)) ==
+           sizeof request) {
         CLEANUP(arena_free) struct arena arena = {0};
         CLEANUP(container_close)
         struct container container = {.engine = *request.container->endpoint};

@@ -4,6 +4,7 @@
 #include "formats/launcher_note.h"
 #include "scanner/mcp/review.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,8 +18,10 @@ static enum tristate is_launcher(const struct root_path *file)
     if (!S_ISREG(file->stat.st_mode))
         return NO;
     AUTO_CLOSE int fd = root_open_regular(file, &ignored);
-    ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
-    return size < 0 ? UNKNOWN : known(has_launcher_note((struct span){start, (size_t)size}));
+    ssize_t size = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, start, sizeof start));
+    if (size < 0 || (size < (ssize_t)sizeof start && size < file->stat.st_size))
+        return UNKNOWN;
+    return known(has_launcher_note((struct span){start, (size_t)size}));
 }
 
 const char *program_on_path(const struct scan *scan, const struct process *client, const char *name)
