@@ -49,10 +49,13 @@ static void judge(struct run *run, const struct target *target, struct snapshot 
 {
     struct arena *arena = &run->arena;
     struct error error;
-    struct audit audit = audit_of(arena, snapshot);
+    struct results results;
+    bool judged = rules_evaluate_compiled(arena, &run->compiled, snapshot, &results, &error) == 0;
+    /* The mirror now has the same facts, and answers faster. */
+    struct audit audit = audit_of(arena, judged ? run->compiled.mirror.snapshot : snapshot);
     const char *name = audit_fact(arena, &audit, "name");
-    if (rules_evaluate_compiled(arena, &run->compiled, snapshot, &audit.results, &error) < 0 ||
-        ledger_waive(arena, &run->ledger, snapshot, audit.results, &error) < 0) {
+    audit.results = results;
+    if (!judged || ledger_waive(arena, &run->ledger, audit.snapshot, results, &error) < 0) {
         error_wrap(&error, "cannot audit '%.200s'", name);
         run_record_failure(run, name, error.message);
         return;

@@ -12,11 +12,15 @@ static void make_boolean(json_t *row, const char *key)
 
 static const char *list_servers(struct arena *arena, const struct snapshot *snapshot)
 {
+    CLEANUP(query_close) struct query query = {0};
     struct error ignored;
-    json_auto_t *servers = query_rows(snapshot,
-                                      "SELECT name, transport, sandboxed, disabled, process IS NOT "
-                                      "NULL AS running, path AS config FROM mcp_servers",
-                                      &ignored);
+    if (query_open_own(
+            &query, snapshot,
+            "SELECT name, transport, sandboxed, disabled, process IS NOT NULL AS running, "
+            "path AS config FROM mcp_servers",
+            &ignored) < 0)
+        return NULL;
+    json_auto_t *servers = query_remaining_rows(&query, &ignored);
     size_t index = 0;
     json_t *server = NULL;
     json_array_foreach (servers, index, server) {
@@ -32,7 +36,7 @@ static void take_facts(struct arena *arena, struct audit *audit)
 {
     CLEANUP(query_close) struct query query = {0};
     struct error ignored;
-    if (query_open(&query, audit->snapshot, "SELECT * FROM target", &ignored) < 0 ||
+    if (query_open_own(&query, audit->snapshot, "SELECT * FROM target", &ignored) < 0 ||
         query_next(&query, &ignored) <= 0)
         return;
     for (int i = 0; i < sqlite3_column_count(query.statement); i++) {

@@ -276,7 +276,7 @@ int rules_evaluate_compiled(struct arena *arena, struct compiled_rules *compiled
                                     .compiled = compiled,
                                     .basis = text_matches(basis, BASES) ? basis : "inferred",
                                     .kind = text_matches(kind, "container pid self") ? NULL : kind,
-                                    .places = places_read(arena, snapshot),
+                                    .places = places_read(arena, shown),
                                     .results = results};
     FOR_EACH (rule, compiled->rules)
         if ((rule->remedy || !compiled->only_remedies) &&

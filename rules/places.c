@@ -14,10 +14,11 @@ struct places places_read(struct arena *arena, const struct snapshot *snapshot)
         return places;
     if (text_to_number(snapshot_value(snapshot, arena, "SELECT line FROM target"), 10, &line))
         places.line = (int64_t)line;
-    if (query_open(&row, snapshot,
-                   "SELECT kind, name, value, doubt, path, line FROM settings WHERE path > '' AND "
-                   "basis = 'declared' AND kind <> 'step' ORDER BY rowid DESC",
-                   &ignored) < 0)
+    if (query_open_own(
+            &row, snapshot,
+            "SELECT kind, name, value, doubt, path, line FROM settings WHERE path > '' AND "
+            "basis = 'declared' AND kind <> 'step' ORDER BY rowid DESC",
+            &ignored) < 0)
         return places;
     while (query_next(&row, &ignored) > 0)
         APPEND(arena, places.settings,

@@ -118,10 +118,10 @@ static int read_comments(struct arena *arena, const struct ledger *ledger,
                          struct waivers *comments, struct error *error)
 {
     CLEANUP(query_close) struct query row = {0};
-    if (query_open(&row, snapshot,
-                   "SELECT coalesce(rule, ''), subject, reason, expires, problem, path, line, "
-                   "covers FROM waivers",
-                   error) < 0)
+    if (query_open_own(&row, snapshot,
+                       "SELECT coalesce(rule, ''), subject, reason, expires, problem, path, line, "
+                       "covers FROM waivers",
+                       error) < 0)
         return -1;
     int found = 0;
     while ((found = query_next(&row, error)) > 0)

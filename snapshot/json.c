@@ -79,8 +79,8 @@ static int check_tables_present(struct snapshot *snapshot, json_t *tables, struc
 {
     CLEANUP(query_close) struct query needed = {0};
     CLEANUP(arena_free) struct arena arena = {0};
-    if (query_open(&needed, snapshot, "SELECT fills FROM known_sources JOIN sources USING (name)",
-                   error) < 0)
+    if (query_open_own(&needed, snapshot,
+                       "SELECT fills FROM known_sources JOIN sources USING (name)", error) < 0)
         return -1;
     int found = 0;
     while ((found = query_next(&needed, error)) > 0) {

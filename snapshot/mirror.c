@@ -1,79 +1,72 @@
 #include "snapshot/mirror.h"
 
-#include "base/buffer.h"
-
+#include <endian.h>
 #include <string.h>
 
-static const char SELECT_ALL[] = "SELECT * FROM ";
+/* Fields of a database's header, by https://sqlite.org/fileformat.html. Each has 4 bytes. */
+enum {
+    PAGE_SIZE_AND_FORMAT = 16,
+    CHANGE_COUNTER = 24,
+    SCHEMA_COOKIE = 40,
+    USER_VERSION = 60,
+    VERSION_VALID_FOR = 92,
+    HEADER_SIZE = 100,
+};
 
 void mirror_open(struct mirror *mirror)
 {
     if (mirror->snapshot)
         return;
-    mirror->snapshot = snapshot_new();
+    mirror->snapshot = snapshot_new_as_file();
     snapshot_keep_statements(mirror->snapshot);
-    /* Its rows were checked when they were first stored. */
-    sqlite3_exec(snapshot_database(mirror->snapshot), "PRAGMA ignore_check_constraints = ON", NULL,
-                 NULL, NULL);
-    struct strings names = snapshot_tables(mirror->snapshot, &mirror->arena);
-    FOR_EACH (name, names)
-        APPEND(&mirror->arena, mirror->tables,
-               {.select = arena_printf(&mirror->arena, "%s%s", SELECT_ALL, *name)});
 }
 
 void mirror_close(struct mirror *mirror)
 {
-    FOR_EACH (table, mirror->tables) {
-        statement_finalize(&table->clear);
-        statement_finalize(&table->insert);
-    }
     snapshot_free(&mirror->snapshot);
     arena_free(&mirror->arena);
 }
 
-static void compile(sqlite3 *database, struct mirrored_table *table, int columns)
+static bool has_the_same_layout(sqlite3_file *file, struct span image)
 {
-    const char *name = table->select + strlen(SELECT_ALL);
-    CLEANUP(buffer_free) struct buffer clear = {0};
-    CLEANUP(buffer_free) struct buffer insert = {0};
-    buffer_printf(&clear, "DELETE FROM %s", name);
-    buffer_printf(&insert, "INSERT INTO %s VALUES (", name);
-    for (int column = 1; column <= columns; column++)
-        buffer_append_text(&insert, column < columns ? "?," : "?)");
-    sqlite3_prepare_v2(database, clear.data, -1, &table->clear, NULL);
-    sqlite3_prepare_v2(database, insert.data, -1, &table->insert, NULL);
+    char header[HEADER_SIZE];
+    return image.size >= HEADER_SIZE &&
+           file->pMethods->xRead(file, header, HEADER_SIZE, 0) == SQLITE_OK &&
+           memcmp(header + PAGE_SIZE_AND_FORMAT, image.data + PAGE_SIZE_AND_FORMAT, 4) == 0 &&
+           memcmp(header + SCHEMA_COOKIE, image.data + SCHEMA_COOKIE, 4) == 0;
 }
 
-static bool run(sqlite3_stmt *statement)
+/* As another process would write it: a new change counter makes SQLite drop the pages that it has
+ * cached, and the same schema cookie lets it keep its statements. */
+static bool overwrite(sqlite3_file *file, struct span image, uint32_t serial)
 {
-    bool done = sqlite3_step(statement) == SQLITE_DONE;
-    sqlite3_reset(statement);
-    return done;
-}
-
-static bool copy_table(sqlite3 *to, sqlite3 *from, struct mirrored_table *table)
-{
-    CLEANUP(statement_finalize) sqlite3_stmt *row = NULL;
-    sqlite3_prepare_v2(from, table->select, -1, &row, NULL);
-    if (table->clear && !run(table->clear))
-        return false;
-    int step = SQLITE_ERROR;
-    while ((step = sqlite3_step(row)) == SQLITE_ROW) {
-        if (!table->clear)
-            compile(to, table, sqlite3_column_count(row));
-        for (int column = 0; column < sqlite3_column_count(row); column++)
-            sqlite3_bind_value(table->insert, column + 1, sqlite3_column_value(row, column));
-        if (!run(table->insert))
-            return false;
-    }
-    return step == SQLITE_DONE;
+    static const int stamped[] = {CHANGE_COUNTER, VERSION_VALID_FOR, USER_VERSION};
+    uint32_t stamp = htobe32(serial);
+    bool written = file->pMethods->xWrite(file, image.data, (int)image.size, 0) == SQLITE_OK &&
+                   file->pMethods->xTruncate(file, (sqlite3_int64)image.size) == SQLITE_OK;
+    FOR_EACH_IN_TABLE (field, stamped)
+        written =
+            written && file->pMethods->xWrite(file, &stamp, sizeof stamp, *field) == SQLITE_OK;
+    return written;
 }
 
 int mirror_show(struct mirror *mirror, const struct snapshot *snapshot, struct error *error)
 {
+    CLEANUP(arena_free) struct arena arena = {0};
     mirror_open(mirror);
-    FOR_EACH (table, mirror->tables)
-        if (!copy_table(snapshot_database(mirror->snapshot), snapshot_database(snapshot), table))
-            return error_set(error, "its facts cannot be read: %s failed", table->select);
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(snapshot_database(mirror->snapshot), "main", SQLITE_FCNTL_FILE_POINTER,
+                         &file);
+    struct span image = snapshot_pack(snapshot, &arena);
+    if (!file || !has_the_same_layout(file, image))
+        return error_set(error, "its facts are not in this program's tables");
+
+    /* The making of the tables was change 1. To read the serial back proves that no page of the
+     * last target is left. */
+    uint32_t serial = ++mirror->shown + 1;
+    if (!overwrite(file, image, serial) ||
+        !text_equal(snapshot_value(mirror->snapshot, &arena, "PRAGMA user_version"),
+                    arena_printf(&arena, "%u", serial)))
+        return error_set(error, "its facts cannot be read");
     return 0;
 }

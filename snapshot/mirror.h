@@ -1,5 +1,5 @@
-/* One database that shows each snapshot in turn. SQLite takes longer to compile a rule than to run
- * it, and what is compiled for the mirror serves every target. */
+/* One database that shows each snapshot in turn. SQLite takes longer to compile a rule, or to parse
+ * the schema, than to run it, and what is compiled for the mirror serves every target. */
 #pragma once
 
 #include "snapshot/snapshot.h"
@@ -7,18 +7,14 @@
 /* Start with {0}. */
 struct mirror {
     struct arena arena;
-    struct snapshot *snapshot;
-    ARRAY_OF(struct mirrored_table) tables;
-};
-
-struct mirrored_table {
-    const char *select;
-    sqlite3_stmt *clear, *insert; /* compiled when the table first has a row */
+    struct snapshot *snapshot; /* query_open() on it would have everything compiled again */
+    uint32_t shown;            /* how many so far */
 };
 
 /* Gives the mirror its empty tables, unless it has them. */
 void mirror_open(struct mirror *mirror);
 void mirror_close(struct mirror *mirror);
 
+/* No query may be open on the mirror. */
 MUST_CHECK int mirror_show(struct mirror *mirror, const struct snapshot *snapshot,
                            struct error *error);

@@ -62,6 +62,16 @@ int query_open_kept(struct query *query, const struct snapshot *snapshot, const 
     if (!*kept && sqlite3_prepare_v2(query->database, sql, -1, kept, NULL) != SQLITE_OK)
         return describe_failure(query, error);
     query->statement = *kept;
+    query->is_kept = true;
+    return 0;
+}
+
+int query_open_own(struct query *query, const struct snapshot *snapshot, const char *sql,
+                   struct error *error)
+{
+    set_limits(query, snapshot);
+    if (sqlite3_prepare_v2(query->database, sql, -1, &query->statement, NULL) != SQLITE_OK)
+        return describe_failure(query, error);
     return 0;
 }
 
@@ -93,12 +103,12 @@ void query_close(struct query *query)
 {
     if (!query->database)
         return;
-    if (query->tables) {
-        sqlite3_finalize(query->statement);
-        sqlite3_set_authorizer(query->database, NULL, NULL);
-    } else {
+    if (query->is_kept)
         sqlite3_reset(query->statement);
-    }
+    else
+        sqlite3_finalize(query->statement);
+    if (query->tables)
+        sqlite3_set_authorizer(query->database, NULL, NULL);
     json_decref(query->tables);
     query->tables = NULL;
     query->statement = NULL;
@@ -177,14 +187,18 @@ static json_t *current_row(struct query *query)
     return row;
 }
 
+json_t *query_remaining_rows(struct query *query, struct error *error)
+{
+    json_auto_t *rows = must_have(json_array());
+    int found = 0;
+    while ((found = query_next(query, error)) > 0)
+        json_array_append_new(rows, current_row(query));
+    return found < 0 ? NULL : json_incref(rows);
+}
+
 json_t *query_rows(const struct snapshot *snapshot, const char *sql, struct error *error)
 {
     CLEANUP(query_close) struct query query = {0};
-    if (query_open(&query, snapshot, sql, error) < 0)
-        return NULL;
-    json_auto_t *rows = must_have(json_array());
-    int found = 0;
-    while ((found = query_next(&query, error)) > 0)
-        json_array_append_new(rows, current_row(&query));
-    return found < 0 ? NULL : json_incref(rows);
+    return query_open(&query, snapshot, sql, error) < 0 ? NULL
+                                                        : query_remaining_rows(&query, error);
 }

@@ -8,7 +8,8 @@
 struct query {
     sqlite3 *database;
     sqlite3_stmt *statement;
-    json_t *tables; /* an object whose keys name the tables that it reads; NULL if it is kept */
+    json_t *tables; /* from query_open(): an object whose keys name the tables that it reads */
+    bool is_kept;
     int ticks_left;
     int64_t deadline;   /* by monotonic_ms() */
     size_t rows, bytes; /* given so far */
@@ -21,6 +22,9 @@ MUST_CHECK int query_open(struct query *query, const struct snapshot *snapshot, 
  * time. It is compiled into `*kept` unless that is set, and stays the caller's. */
 MUST_CHECK int query_open_kept(struct query *query, const struct snapshot *snapshot,
                                const char *sql, sqlite3_stmt **kept, struct error *error);
+/* For a statement that is written in this program. */
+MUST_CHECK int query_open_own(struct query *query, const struct snapshot *snapshot, const char *sql,
+                              struct error *error);
 void query_close(struct query *query);
 
 /* 1 for a row, 0 at the end, -1 for an error. */
@@ -36,3 +40,5 @@ int query_column(const struct query *query, const char *name);
 
 /* All rows, as an array of objects. */
 json_t *query_rows(const struct snapshot *snapshot, const char *sql, struct error *error);
+/* The same for what is left of an open query. */
+json_t *query_remaining_rows(struct query *query, struct error *error);

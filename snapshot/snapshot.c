@@ -14,12 +14,12 @@ enum { MAX_KEPT = 48 };
 struct kept_statements {
     sqlite3_stmt *items[MAX_KEPT];
     size_t limit, next;
+    sqlite3_stmt *source_lookup;
 };
 
 struct snapshot {
     sqlite3 *database;
     struct kept_statements *kept;
-    sqlite3_stmt *source_lookup;
     text_mask mask;
     void *mask_context;
     bool spoiled;
@@ -68,13 +68,16 @@ static sqlite3_stmt *prepare_kept(const struct snapshot *snapshot, const char *s
     return *oldest = prepare(snapshot, sql);
 }
 
-static void prepare_source_lookup(struct snapshot *snapshot)
+/* The first statement makes SQLite parse the schema, which most unpacked snapshots never need. */
+static sqlite3_stmt *source_lookup(const struct snapshot *snapshot)
 {
-    snapshot->source_lookup =
-        prepare(snapshot, "SELECT status, reason FROM sources WHERE name = ?");
+    if (!snapshot->kept->source_lookup)
+        snapshot->kept->source_lookup =
+            prepare(snapshot, "SELECT status, reason FROM sources WHERE name = ?");
+    return snapshot->kept->source_lookup;
 }
 
-static struct snapshot *open_empty(void)
+static struct snapshot *open_empty(const char *name, const char *file_system)
 {
     struct snapshot *snapshot = must_have(calloc(1, sizeof *snapshot));
     snapshot->kept = must_have(calloc(1, sizeof *snapshot->kept));
@@ -82,7 +85,8 @@ static struct snapshot *open_empty(void)
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD); /* only the first call counts */
     /* Otherwise each temporary table, such as that of an IN list, starts with 20 pages. */
     sqlite3_config(SQLITE_CONFIG_PAGECACHE, NULL, 0, 0);
-    if (sqlite3_open(":memory:", &snapshot->database) != SQLITE_OK)
+    if (sqlite3_open_v2(name, &snapshot->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE,
+                        file_system) != SQLITE_OK)
         out_of_memory();
     execute(snapshot, "PRAGMA temp_store = MEMORY; PRAGMA page_size = 1024");
     /* Otherwise a misspelt "column" in a rule would silently be a string. */
@@ -90,15 +94,25 @@ static struct snapshot *open_empty(void)
     return snapshot;
 }
 
-struct snapshot *snapshot_new(void)
+static struct snapshot *with_tables(struct snapshot *snapshot)
 {
-    struct snapshot *snapshot = open_empty();
-    execute(snapshot, "BEGIN"); /* cheaper than a transaction for each row */
+    execute(snapshot, "BEGIN");
     for (const struct embedded_file *file = snapshot_schema; file->name; file++)
         execute(snapshot, file->text);
-    execute(snapshot, "COMMIT; BEGIN");
-    prepare_source_lookup(snapshot);
+    execute(snapshot, "COMMIT");
     return snapshot;
+}
+
+struct snapshot *snapshot_new(void)
+{
+    struct snapshot *snapshot = with_tables(open_empty(":memory:", NULL));
+    execute(snapshot, "BEGIN"); /* cheaper than a transaction for each row */
+    return snapshot;
+}
+
+struct snapshot *snapshot_new_as_file(void)
+{
+    return with_tables(open_empty("private", "memdb"));
 }
 
 void snapshot_keep_statements(struct snapshot *snapshot)
@@ -118,8 +132,8 @@ void snapshot_free(struct snapshot **snapshot)
         return;
     FOR_EACH_IN_TABLE (statement, (*snapshot)->kept->items)
         sqlite3_finalize(*statement);
+    sqlite3_finalize((*snapshot)->kept->source_lookup);
     free((*snapshot)->kept);
-    sqlite3_finalize((*snapshot)->source_lookup);
     sqlite3_close((*snapshot)->database);
     free(*snapshot);
     *snapshot = NULL;
@@ -248,7 +262,7 @@ int snapshot_check(const struct snapshot *snapshot, struct error *error)
 static bool find_source(const struct snapshot *snapshot, struct arena *arena, const char *name,
                         enum source_status *status, const char **reason)
 {
-    CLEANUP(statement_reset) sqlite3_stmt *row = snapshot->source_lookup;
+    CLEANUP(statement_reset) sqlite3_stmt *row = source_lookup(snapshot);
     sqlite3_bind_text(row, 1, name, -1, SQLITE_STATIC);
     if (sqlite3_step(row) != SQLITE_ROW)
         return false;
@@ -352,12 +366,11 @@ struct span snapshot_pack(const struct snapshot *snapshot, struct arena *arena)
 
 struct snapshot *snapshot_unpack(struct span bytes)
 {
-    struct snapshot *snapshot = open_empty();
+    struct snapshot *snapshot = open_empty(":memory:", NULL);
     unsigned char *copy = memcpy(must_have(sqlite3_malloc64(bytes.size)), bytes.data, bytes.size);
     sqlite3_int64 size = (sqlite3_int64)bytes.size;
     if (sqlite3_deserialize(snapshot->database, "main", copy, size, size,
                             SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE) != 0)
         spoil(snapshot, "unpacking");
-    prepare_source_lookup(snapshot);
     return snapshot;
 }

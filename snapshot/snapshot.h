@@ -11,6 +11,9 @@
 struct snapshot;
 
 struct snapshot *snapshot_new(void);
+/* The same in memory, but SQLite takes it for a file that others may change; see snapshot/mirror.h.
+ */
+struct snapshot *snapshot_new_as_file(void);
 void snapshot_free(struct snapshot **snapshot);
 
 /* For one that takes many rows or questions: saves time, and costs up to a few hundred KiB. */

@@ -1,6 +1,7 @@
 #include "tests/unit/judging.h"
 
 #include "snapshot/json.h"
+#include "snapshot/mirror.h"
 
 #define DOCUMENT(version, targets)                                                                 \
     "{'format': 'mcpaudit-snapshot', 'schema_version': " version ", 'targets': [" targets "]}"
@@ -203,6 +204,55 @@ static void kept_statements_answer_for_the_rows_of_the_moment(void **state)
     }
 }
 
+static void the_mirror_shows_only_the_last_snapshot(void **state)
+{
+    static const int sizes[] = {1, 3000, 0, 3000, 3000, 2};
+    CLEANUP(mirror_close) struct mirror mirror = {0};
+    CLEANUP(statement_finalize) sqlite3_stmt *kept = NULL;
+    struct error error;
+    for (int round = 0; round < (int)COUNT_OF(sizes); round++) {
+        CLEANUP(snapshot_free) struct snapshot *made = snapshot_new();
+        for (int i = 0; i < sizes[round]; i++)
+            ADD_ROW(made, "sources", text_column("name", arena_printf(*state, "%d", i)),
+                    text_column("status", "failed"),
+                    text_column("reason", arena_printf(*state, "%d", round)));
+        CLEANUP(snapshot_free) struct snapshot *sent = snapshot_unpack(snapshot_pack(made, *state));
+        assert_int_equal(mirror_show(&mirror, round % 2 ? sent : made, &error), 0);
+
+        CLEANUP(query_close) struct query query = {0};
+        assert_int_equal(query_open_kept(&query, mirror.snapshot,
+                                         "SELECT count(*), total(reason) FROM sources", &kept,
+                                         &error),
+                         0);
+        assert_int_equal(query_next(&query, &error), 1);
+        assert_int_equal(sqlite3_column_int(kept, 0), sizes[round]);
+        assert_int_equal(sqlite3_column_int(kept, 1), sizes[round] * round);
+        assert_string_equal(snapshot_value(mirror.snapshot, *state, "PRAGMA integrity_check"),
+                            "ok");
+    }
+    assert_int_equal(sqlite3_stmt_status(kept, SQLITE_STMTSTATUS_REPREPARE, 0), 0);
+}
+
+static void the_mirror_refuses_what_it_cannot_show(void **state)
+{
+    (void)state;
+    CLEANUP(mirror_close) struct mirror mirror = {0};
+    CLEANUP(snapshot_free) struct snapshot *snapshot = snapshot_new();
+    struct error error;
+    assert_int_equal(mirror_show(&mirror, snapshot, &error), 0);
+
+    CLEANUP(query_close) struct query left_open = {0};
+    assert_int_equal(
+        query_open_own(&left_open, mirror.snapshot, "SELECT * FROM sqlite_schema", &error), 0);
+    assert_int_equal(query_next(&left_open, &error), 1);
+    assert_int_equal(mirror_show(&mirror, snapshot, &error), -1);
+    assert_string_equal(error.message, "its facts cannot be read");
+
+    sqlite3_exec(snapshot_database(snapshot), "DROP TABLE sources", NULL, NULL, NULL);
+    assert_int_equal(mirror_show(&mirror, snapshot, &error), -1);
+    assert_string_equal(error.message, "its facts are not in this program's tables");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -218,6 +268,8 @@ int main(void)
         TEST(a_snapshot_without_sources_passes_no_rule),
         TEST(loaded_text_is_escaped),
         TEST(kept_statements_answer_for_the_rows_of_the_moment),
+        TEST(the_mirror_shows_only_the_last_snapshot),
+        TEST(the_mirror_refuses_what_it_cannot_show),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
