@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "cli/run.h"
 #include "hardening/edit/draft.h"
+#include "hardening/edit/state.h"
 #include "hardening/fix/driver.h"
 
 #include <fcntl.h>
@@ -170,7 +171,7 @@ int run_fix(struct run *run, struct error *error)
 
     if (run->options.verify && isatty(STDERR_FILENO))
         fputs("mcpaudit: trying the repairs, which can take minutes\n", stderr);
-    const char *change = draft_new_id(&run->arena);
+    const char *change = state_new_id(&run->arena);
     /* What starts containers decides once. */
     int rounds = run->options.verify || !target_is_path(first) ? 1 : MAX_ROUNDS;
     for (bool changed = true; changed && rounds > 0; rounds--) {

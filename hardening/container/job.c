@@ -6,6 +6,7 @@
 #include "hardening/container/residents.h"
 #include "hardening/container/swap.h"
 
+#include <poll.h>
 #include <stdarg.h>
 
 void job_close(struct job *job)
@@ -72,6 +73,33 @@ int job_read_checklist(struct job *job, struct error *error)
     return job->baseline.checklist ? 0 : -1;
 }
 
+/* In the guard. The engine goes on with a request whose sender has died, hence the tries. */
+static void take_back_unfinished(void *context)
+{
+    enum { TRIES = 5, PAUSE_MS = 500 };
+    struct job *job = context;
+    struct journal *journal = &job->journal;
+    struct error error = {0};
+    for (int try = 0; try < TRIES; try++) {
+        struct strings notes = {0};
+        poll(NULL, 0, PAUSE_MS);
+        if (journal_load(journal, &error) < 0)
+            continue;
+        if (!journal_latest(journal) || journal_latest(journal)->done)
+            return;
+        if (swap_back(journal, &notes, &error) == 0) {
+            job->say(arena_printf(journal->arena,
+                                  "harden was interrupted; '%s' is as it was before.",
+                                  journal->name));
+            return;
+        }
+    }
+    job->say(arena_printf(journal->arena,
+                          "harden was interrupted, and could not go back: %s\n"
+                          "Run 'harden undo %s'.",
+                          text_escape(journal->arena, span_of(error.message)), journal->name));
+}
+
 int job_prepare_changes(struct job *job, struct error *error)
 {
     if (journal_open(job->arena, job->name, &job->journal, error) < 0)
@@ -86,7 +114,7 @@ int job_prepare_changes(struct job *job, struct error *error)
         return -1;
     if (!text_equal(id, job->original.id))
         return error_set(error, "it has just been replaced; try again");
-    return guard_start(&job->guard, &job->journal, job->say, error);
+    return guard_start(&job->guard, "undo-guard", take_back_unfinished, job, error);
 }
 
 static int check_original_health(struct job *job, struct error *error)

@@ -5,8 +5,8 @@
 #include "base/capability.h"
 #include "hardening/container/assessment.h"
 #include "hardening/container/copy.h"
-#include "hardening/container/guard.h"
 #include "hardening/container/minimize.h"
+#include "hardening/guard.h"
 #include "scanner/egress/settings.h"
 
 enum outcome { OUTCOME_ERROR = -1, OUTCOME_DONE, OUTCOME_BROKEN };

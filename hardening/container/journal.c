@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #define FORMAT_NAME "harden-undo"
@@ -156,11 +155,9 @@ int journal_begin(struct journal *journal, const struct container *original, str
 int journal_add(struct journal *journal, const struct container *original, struct change change,
                 struct error *error)
 {
-    uint32_t random = 0;
-    if (getrandom(&random, sizeof random, 0) < 0)
-        return error_errno(error, "getrandom");
+
     json_t *restart = json_at(original->inspect, "HostConfig.RestartPolicy");
-    change.id = arena_printf(journal->arena, "%08x", random);
+    change.id = state_new_id(journal->arena);
     change.engine = original->engine;
     change.original = original->id;
     change.restart_policy = arena_strdup(journal->arena, json_text_at(restart, "Name"));

@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "engine/files.h"
+#include "engine/tar.h"
 #include "formats/json_values.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LAST_WORD_MS = 10000, MOST_COMPARED = 100, TAR_BLOCK = 512 };
+enum { LAST_WORD_MS = 10000, MOST_COMPARED = 100 };
 #define LARGEST_COMPARED (16 * MIB)
 
 static const char engines_files[] =
@@ -63,19 +64,13 @@ static int fetch(struct arena *arena, const struct container *container, const c
     return file_read_fd(arena, fd, limit, archive, error);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 const char *layer_digest(struct arena *arena, const struct container *container)
 {
     struct strings paths = {0};
     struct error ignored;
     if (layer_changes(arena, container, &paths, &ignored) < 0 || paths.count > MOST_COMPARED)
         return NULL;
-    if (paths.count > 0)
-        qsort(paths.items, paths.count, sizeof *paths.items, compare_paths);
+    strings_sort(paths);
     SHA2_CTX digest;
     SHA256Init(&digest);
     FOR_EACH (path, paths) {

@@ -5,6 +5,7 @@
 #include "base/root.h"
 #include "formats/json_values.h"
 #include "hardening/edit/state.h"
+#include "hardening/paths.h"
 #include "hardening/verify/census.h"
 #include "scanner/cgroup.h"
 #include "scanner/process.h"

@@ -20,11 +20,6 @@ bool spans_equal(struct span a, struct span b)
     return a.size == b.size && (!a.data || !b.data || memcmp(a.data, b.data, a.size) == 0);
 }
 
-const char *draft_new_id(struct arena *arena)
-{
-    return arena_printf(arena, "%08x", arc4random());
-}
-
 static const char *draft_name(struct arena *arena, const char *path, const char *id)
 {
     return arena_printf(arena, "%.200s.%s", path_basename(path), id);

@@ -21,9 +21,6 @@ struct draft {
     gid_t gid;
 };
 
-/* A random one. */
-const char *draft_new_id(struct arena *arena);
-
 /* Errors name the file. */
 
 MUST_CHECK int draft_write(const struct draft *draft, struct error *error);

@@ -27,3 +27,7 @@ struct edits {
     struct edit *items;
     size_t count;
 };
+
+/* For EDIT_CREATE and EDIT_SECRET. */
+struct edit edit_of_new_file(struct arena *arena, enum edit_kind kind, const char *path,
+                             const char *text);

@@ -1,7 +1,7 @@
 #include "hardening/edit/links.h"
 
 #include "base/file.h"
-#include "hardening/edit/state.h"
+#include "hardening/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

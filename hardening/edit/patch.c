@@ -4,7 +4,7 @@
 #include "formats/encoding.h"
 #include "hardening/edit/draft.h"
 #include "hardening/edit/revision.h"
-#include "hardening/edit/state.h"
+#include "hardening/paths.h"
 #include "hardening/verify/mask.h"
 
 #include <string.h>

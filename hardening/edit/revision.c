@@ -4,6 +4,7 @@
 #include "hardening/edit/links.h"
 #include "hardening/edit/state.h"
 #include "hardening/edit/user_file.h"
+#include "hardening/paths.h"
 
 #include <string.h>
 

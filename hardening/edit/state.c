@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/file.h"
+#include "hardening/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -26,6 +27,11 @@ const char *state_folder(struct arena *arena, struct error *error)
         return path_join(arena, home, ".local/state/mcpaudit");
     error_set(error, "set HOME or XDG_STATE_HOME, for the undo record");
     return NULL;
+}
+
+const char *state_new_id(struct arena *arena)
+{
+    return arena_printf(arena, "%08x", arc4random());
 }
 
 const char *state_digest(struct arena *arena, struct span bytes)
@@ -68,52 +74,6 @@ int state_make_folders(const char *path, struct error *error)
             return error_errno(error, "cannot create %s", made);
     }
     return 0;
-}
-
-const char *path_existing_part(struct arena *arena, const char *path)
-{
-    for (; !text_equal(path, "/"); path = path_dirname(arena, path)) {
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real)
-            return arena_strdup(arena, real);
-    }
-    return "/";
-}
-
-const char *path_resolved(struct arena *arena, const char *path)
-{
-    const char *missing = "";
-    for (;;) {
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real || text_matches(path, ". /"))
-            return path_normalise(arena, path_join(arena, real ? real : path, missing));
-        missing = arena_printf(arena, "%s/%s", path_basename(path), missing);
-        path = path_dirname(arena, path_normalise(arena, path));
-    }
-}
-
-const char *path_in_home(const char *path)
-{
-    const char *home = getenv("HOME");
-    return text_matches(home, "/?*") ? path_beneath(path, home) : NULL;
-}
-
-const char *path_with_tilde(struct arena *arena, const char *path)
-{
-    const char *rest = path_in_home(path);
-    return rest ? path_join(arena, "~", rest) : path;
-}
-
-const char *path_repository(struct arena *arena, const char *path)
-{
-    static const char *const marks[] = {".git", ".hg", ".jj", ".svn"};
-    for (const char *above = path_existing_part(arena, path);; above = path_dirname(arena, above)) {
-        FOR_EACH_IN_TABLE (mark, marks)
-            if (access(path_join(arena, above, *mark), F_OK) == 0)
-                return above;
-        if (text_equal(above, "/"))
-            return NULL;
-    }
 }
 
 static bool others_can_change(const struct stat *entry)

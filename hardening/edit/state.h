@@ -25,20 +25,8 @@ MUST_CHECK int state_lock(const char *path, struct error *error);
  * a lock for it. */
 MUST_CHECK int state_save(const char *path, struct span content, struct error *error);
 
-/* `path`, or the nearest folder above it that exists, free of links. */
-const char *path_existing_part(struct arena *arena, const char *path);
-
-/* Absolute and free of links, as far as it exists. */
-const char *path_resolved(struct arena *arena, const char *path);
-
-/* The rest of a path that is beneath $HOME, or NULL. */
-const char *path_in_home(const char *path);
-
-/* "~/REST" for such a path; any other stays. */
-const char *path_with_tilde(struct arena *arena, const char *path);
-
-/* The top of the repository that an absolute `path` is in, or NULL. */
-const char *path_repository(struct arena *arena, const char *path);
+/* A random one, for a change and all that it creates. */
+const char *state_new_id(struct arena *arena);
 
 /* SHA-256, in hexadecimal. */
 const char *state_digest(struct arena *arena, struct span bytes);

@@ -6,6 +6,7 @@
 #include "hardening/edit/revision.h"
 #include "hardening/edit/state.h"
 #include "hardening/edit/undo.h"
+#include "hardening/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -11,6 +11,6 @@
 MUST_CHECK int transaction_check(struct edits edits, struct error *error);
 
 /* A new file that is there already with the same bytes is no error. `notes` gets sentences for the
- * user. Commits with one `id`, which is from draft_new_id(), are undone together. */
+ * user. Commits with one `id`, which is from state_new_id(), are undone together. */
 MUST_CHECK int transaction_commit(struct arena *arena, struct edits edits, const char *id,
                                   struct strings *notes, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "hardening/edit/draft.h"
+#include "hardening/edit/state.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ int user_file_read(struct arena *arena, const char *path, size_t limit, struct u
 int user_file_replace(const struct user_file *file, struct span text, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    const struct draft draft = {file->path, draft_new_id(&arena), text, .old = file->text};
+    const struct draft draft = {file->path, state_new_id(&arena), text, .old = file->text};
     if (draft_write(&draft, error) == 0 && draft_install(&draft, error) == 0)
         return 0;
     draft_discard(draft.path, draft.id);

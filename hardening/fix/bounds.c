@@ -1,6 +1,7 @@
 /* Where --fix may write. */
 #include "hardening/edit/state.h"
 #include "hardening/fix/patients.h"
+#include "hardening/paths.h"
 
 #include <string.h>
 #include <sys/stat.h>

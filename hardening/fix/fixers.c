@@ -1,13 +1,16 @@
 /* Who fixes what. */
 #include "hardening/fix/driver.h"
-#include "hardening/fix/mcp/mcp.h"
 
 extern const struct fixer compose_fixer;
 extern const struct fixer dockerfile_fixer;
 extern const struct fixer kubernetes_fixer;
+extern const struct fixer mcp_fixer;
 
 static const struct fixer *const fixers[] = {
-    &mcp_fixer, &compose_fixer, &dockerfile_fixer, &kubernetes_fixer, NULL,
+    &mcp_fixer,
+    &compose_fixer,
+    &dockerfile_fixer,
+    &kubernetes_fixer,
 };
 
 /* The first pattern that fits counts. */
@@ -25,7 +28,7 @@ static const struct {
 const struct fixer *fixer_for_kind(const char *kind)
 {
     FOR_EACH_IN_TABLE (fixer, fixers)
-        if (*fixer && text_matches(kind, (*fixer)->kinds))
+        if (text_matches(kind, (*fixer)->kinds))
             return *fixer;
     return NULL;
 }

@@ -6,6 +6,7 @@
 #include "hardening/edit/transaction.h"
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/repairs.h"
+#include "hardening/paths.h"
 #include "scanner/files/config_jail.h"
 
 #include <jansson.h>
@@ -180,10 +181,7 @@ static int add_edits(struct arena *arena, struct edit_set *set, struct edits edi
 static int edit_patient(struct arena *arena, const struct patient *patient, struct edits *edits,
                         struct error *error)
 {
-    bool any = false;
-    FOR_EACH (repair, patient->repairs)
-        any |= repair->chosen;
-    if (!any)
+    if (!repairs_any_chosen(patient->repairs, "*"))
         return 0;
     if (patient->fixer->edit(arena, patient, edits, error) < 0)
         return -1;

@@ -38,6 +38,12 @@ struct repairs {
     size_t count;
 };
 
+/* The first with that remedy, or NULL. */
+struct repair *repairs_find(struct repairs repairs, const char *remedy);
+
+/* Whether a chosen one has a remedy that matches one of the space-separated `patterns`. */
+bool repairs_any_chosen(struct repairs repairs, const char *patterns);
+
 struct fix_options {
     const char *runtime;        /* --runtime: that services are to run under, or NULL */
     bool override;              /* --override: write a compose override file instead */

@@ -1,11 +1,19 @@
 #include "hardening/fix/repairs.h"
 
-static struct repair *find_remedy(struct repairs repairs, size_t first, const char *remedy)
+struct repair *repairs_find(struct repairs repairs, const char *remedy)
 {
-    for (size_t i = first; i < repairs.count; i++)
-        if (text_equal(repairs.items[i].remedy, remedy))
-            return &repairs.items[i];
+    FOR_EACH (repair, repairs)
+        if (text_equal(repair->remedy, remedy))
+            return repair;
     return NULL;
+}
+
+bool repairs_any_chosen(struct repairs repairs, const char *patterns)
+{
+    FOR_EACH (repair, repairs)
+        if (repair->chosen && text_matches(repair->remedy, patterns))
+            return true;
+    return false;
 }
 
 static bool is_known_not_to_be_root(const struct repair *user)
@@ -27,28 +35,28 @@ void repair_spare_capabilities(struct arena *arena, struct repair *taker,
 
 /* Root loses a capability with its uid, and any other user with no_new_privs. The waived finding
  * would be gone, and the next round would drop the capability itself. */
-static void spare_waived_capabilities(struct arena *arena, struct repairs repairs, size_t first)
+static void spare_waived_capabilities(struct arena *arena, struct repairs repairs)
 {
-    const struct repair *capabilities = find_remedy(repairs, first, "capabilities");
-    struct repair *taker = find_remedy(repairs, first, "non-root-user");
+    const struct repair *capabilities = repairs_find(repairs, "capabilities");
+    struct repair *taker = repairs_find(repairs, "non-root-user");
     if (taker && is_known_not_to_be_root(taker))
-        taker = find_remedy(repairs, first, "no-new-privileges");
+        taker = repairs_find(repairs, "no-new-privileges");
     if (capabilities && taker)
         repair_spare_capabilities(arena, taker, capabilities);
 }
 
 void repairs_gather(struct arena *arena, const struct audited *target, struct repairs *repairs)
 {
-    size_t first = repairs->count;
+    struct repairs own = {0};
     const char *name = snapshot_value(target->snapshot, arena, "SELECT name FROM target");
     FOR_EACH (result, target->results) {
         const char *remedy = result->rule->remedy;
         if (!remedy)
             continue;
-        struct repair *repair = find_remedy(*repairs, first, remedy);
+        struct repair *repair = repairs_find(own, remedy);
         if (!repair) {
-            APPEND(arena, *repairs, {remedy, name, .snapshot = target->snapshot});
-            repair = &repairs->items[repairs->count - 1];
+            APPEND(arena, own, {remedy, name, .snapshot = target->snapshot});
+            repair = &own.items[own.count - 1];
         }
         if (result->status == STATUS_WAIVED)
             APPEND(arena, repair->waived, *result);
@@ -56,7 +64,9 @@ void repairs_gather(struct arena *arena, const struct audited *target, struct re
             APPEND(arena, repair->results, *result);
         repair->failing |= result->status == STATUS_FAIL;
     }
-    spare_waived_capabilities(arena, *repairs, first);
+    spare_waived_capabilities(arena, own);
+    FOR_EACH (repair, own)
+        APPEND(arena, *repairs, *repair);
 }
 
 static bool would_undo_a_waiver(const struct repair *repair)

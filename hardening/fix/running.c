@@ -34,20 +34,6 @@ struct visit {
     size_t changes;
 };
 
-static struct repair *find(const struct visit *visit, const char *remedy)
-{
-    FOR_EACH (repair, visit->repairs)
-        if (text_equal(repair->remedy, remedy))
-            return repair;
-    return NULL;
-}
-
-static bool is_chosen(const struct visit *visit, const char *remedy)
-{
-    const struct repair *repair = find(visit, remedy);
-    return repair && repair->chosen;
-}
-
 /* Behind user-space networking the audit cannot tell what is reachable. */
 static bool is_called_for(const struct repair *repair)
 {
@@ -67,7 +53,7 @@ static void answer(const struct visit *visit, struct repair *repair)
     if (!repair->summary)
         repair->obstacle = "--fix does not change that in a running container; fix its Dockerfile, "
                            "image or compose file";
-    const struct repair *sudo = find(visit, "no-sudo");
+    const struct repair *sudo = repairs_find(visit->repairs, "no-sudo");
     if (sudo && sudo->failing && text_matches(repair->remedy, "capabilities no-new-privileges"))
         repair->risk = "the container has sudo, which stops working";
     repair->chosen = repair_is_wanted(visit->request, repair);
@@ -122,21 +108,21 @@ static void conclude(struct visit *visit, const char *remedies, const struct job
 static void run_step(struct visit *visit, const char *remedy,
                      enum outcome (*run)(struct job *, struct error *), const char *advice)
 {
-    if (!is_chosen(visit, remedy))
+    if (!repairs_any_chosen(visit->repairs, remedy))
         return;
     CLEANUP(job_close) struct job job = new_job(visit);
     struct error error;
     conclude(visit, remedy, &job, run(&job, &error), &error);
-    if (is_chosen(visit, remedy))
-        find(visit, remedy)->advice = advice;
+    if (repairs_any_chosen(visit->repairs, remedy))
+        repairs_find(visit->repairs, remedy)->advice = advice;
 }
 
 static void leave_out(const struct visit *visit, const char *remedy, const char *reason)
 {
-    if (!is_chosen(visit, remedy))
+    if (!repairs_any_chosen(visit->repairs, remedy))
         return;
-    find(visit, remedy)->chosen = false;
-    find(visit, remedy)->obstacle = reason;
+    repairs_find(visit->repairs, remedy)->chosen = false;
+    repairs_find(visit->repairs, remedy)->obstacle = reason;
 }
 
 /* A plan can hold less than was asked for. */
@@ -155,11 +141,11 @@ static void compare_with_plan(struct visit *visit, const struct job *job)
     if (plan->kept == plan_given_capabilities(&job->original) &&
         !json_is_true(json_at(job->original.inspect, "HostConfig.Privileged")))
         leave_out(visit, "capabilities", "none of those in its config can be dropped");
-    if (is_chosen(visit, "capabilities") && plan->kept)
-        find(visit, "capabilities")->advice =
+    if (repairs_any_chosen(visit->repairs, "capabilities") && plan->kept)
+        repairs_find(visit->repairs, "capabilities")->advice =
             arena_printf(arena, "The checks need %s.", capabilities_text(arena, plan->kept));
-    if (is_chosen(visit, "secrets"))
-        find(visit, "secrets")->advice = arena_printf(
+    if (repairs_any_chosen(visit->repairs, "secrets"))
+        repairs_find(visit->repairs, "secrets")->advice = arena_printf(
             arena,
             "The agent must read %s in /run/secrets, as by 'harden-run --print-secret NAME'. The "
             "kept original still has the values, and one that is in an image needs rotation.",
@@ -176,25 +162,24 @@ static void compare_with_plan(struct visit *visit, const struct job *job)
 static const char *find_suspect(const struct visit *visit, const struct job *job,
                                 enum outcome outcome)
 {
-    if (is_chosen(visit, "secrets") && (outcome == OUTCOME_ERROR || job->needs_secrets))
+    if (repairs_any_chosen(visit->repairs, "secrets") &&
+        (outcome == OUTCOME_ERROR || job->needs_secrets))
         return "secrets";
-    return outcome == OUTCOME_BROKEN && is_chosen(visit, "no-new-privileges") ? "no-new-privileges"
-                                                                              : NULL;
+    return outcome == OUTCOME_BROKEN && repairs_any_chosen(visit->repairs, "no-new-privileges")
+               ? "no-new-privileges"
+               : NULL;
 }
 
 static void replace(struct visit *visit)
 {
-    bool wanted = false;
-    FOR_EACH (repair, visit->repairs)
-        wanted |= repair->chosen && text_matches(repair->remedy, BY_REPLACING);
-    if (!wanted)
+    if (!repairs_any_chosen(visit->repairs, BY_REPLACING))
         return;
     CLEANUP(job_close) struct job job = new_job(visit);
-    job.keeps_capabilities = !is_chosen(visit, "capabilities");
-    job.allow_new_privileges = !is_chosen(visit, "no-new-privileges");
-    job.keeps_limits = !is_chosen(visit, "limits");
-    job.writable_root = !is_chosen(visit, "read-only-root");
-    job.all_secrets = is_chosen(visit, "secrets");
+    job.keeps_capabilities = !repairs_any_chosen(visit->repairs, "capabilities");
+    job.allow_new_privileges = !repairs_any_chosen(visit->repairs, "no-new-privileges");
+    job.keeps_limits = !repairs_any_chosen(visit->repairs, "limits");
+    job.writable_root = !repairs_any_chosen(visit->repairs, "read-only-root");
+    job.all_secrets = repairs_any_chosen(visit->repairs, "secrets");
     struct error error;
     size_t said_before = visit->said.count;
     enum outcome outcome = job_harden(&job, &error);

@@ -22,7 +22,7 @@ static bool is_only_on_the_way(const struct wishes *wishes, const struct path_wi
 
 static void warn(struct wishes *wishes, const struct path_wish *wish, const char *reason)
 {
-    struct arena *arena = wishes->guard->mask.arena;
+    struct arena *arena = wishes->veto->mask.arena;
     if (wish->is_noise || (wish->kind == WISH_LOOK && is_folder(wish->path)))
         return;
     if (wish->new_entry)
@@ -42,11 +42,11 @@ static struct strings admit(struct wishes *wishes, bool write, bool with_noise)
         if ((wish->kind == WISH_WRITE) != write || (wish->is_noise && !with_noise) ||
             is_only_on_the_way(wishes, wish))
             continue;
-        const char *reason = guard_path(wishes->guard, wish->path, write);
+        const char *reason = veto_path(wishes->veto, wish->path, write);
         if (reason)
             warn(wishes, wish, reason);
         else
-            strings_add_once(wishes->guard->mask.arena, &paths, wish->path);
+            strings_add_once(wishes->veto->mask.arena, &paths, wish->path);
     }
     return paths;
 }
@@ -74,15 +74,15 @@ static const char *folder_of_siblings(struct arena *arena, struct strings paths,
     return NULL;
 }
 
-static struct strings fold(const struct guard *guard, struct strings paths, bool write)
+static struct strings fold(const struct veto *veto, struct strings paths, bool write)
 {
-    struct arena *arena = guard->mask.arena;
+    struct arena *arena = veto->mask.arena;
     struct strings judged = {0};
     struct strings folded = {0};
     FOR_EACH (path, paths) {
         const char *folder = package_folder(arena, *path);
         folder = folder ? folder : folder_of_siblings(arena, paths, *path);
-        if (folder && !strings_contain(judged, folder) && !guard_path(guard, folder, write))
+        if (folder && !strings_contain(judged, folder) && !veto_path(veto, folder, write))
             APPEND(arena, folded, folder);
         strings_add_once(arena, &judged, folder);
         APPEND(arena, folded, *path);
@@ -103,10 +103,10 @@ static struct strings outermost(struct arena *arena, struct strings paths, struc
 
 void wishes_grant_paths(struct wishes *wishes, bool with_noise, struct allowance *allowance)
 {
-    const struct guard *guard = wishes->guard;
-    struct arena *arena = guard->mask.arena;
+    const struct veto *veto = wishes->veto;
+    struct arena *arena = veto->mask.arena;
     allowance->write =
-        outermost(arena, fold(guard, admit(wishes, true, with_noise), true), (struct strings){0});
+        outermost(arena, fold(veto, admit(wishes, true, with_noise), true), (struct strings){0});
     struct strings read = outermost(arena, admit(wishes, false, with_noise), allowance->write);
-    allowance->read = outermost(arena, fold(guard, read, false), allowance->write);
+    allowance->read = outermost(arena, fold(veto, read, false), allowance->write);
 }

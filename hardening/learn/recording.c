@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "hardening/learn/allowlist.h"
-#include "hardening/learn/stage.h"
+#include "hardening/learn/venue.h"
 #include "hardening/plan/seccomp.h"
 #include "hardening/verify/checklist.h"
 #include "hardening/wrap/places.h"
@@ -18,25 +18,25 @@ enum { RESIDENTS_WAIT_MS = 15000 };
 static const char RECORD_FILE[] = "calls";
 static const char PROFILE_FILE[] = "profile.json";
 
-const char *stage_write(const struct stage *stage, const char *name, struct span content,
+const char *venue_write(const struct venue *venue, const char *name, struct span content,
                         struct error *error)
 {
-    const char *path = path_join(stage->job->arena, stage->folder, name);
+    const char *path = path_join(venue->job->arena, venue->folder, name);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     if (fd < 0)
         error_errno(error, "cannot create %s", path);
     return fd < 0 || file_write_fd(fd, content, error) < 0 ? NULL : path;
 }
 
-static enum outcome record_workload(struct stage *stage, struct call_record *record,
+static enum outcome record_workload(struct venue *venue, struct call_record *record,
                                     struct error *error)
 {
-    struct job *job = stage->job;
+    struct job *job = venue->job;
     const char *path =
-        stage_write(stage, RECORD_FILE, (struct span){(const char *)record, sizeof *record}, error);
+        venue_write(venue, RECORD_FILE, (struct span){(const char *)record, sizeof *record}, error);
     struct regressions broken = {0};
     job_say(job, "Recording its system calls.");
-    if (!path || stage->record(stage, path, &broken, error) < 0)
+    if (!path || venue->record(venue, path, &broken, error) < 0)
         return OUTCOME_ERROR;
     if (broken.count > 0) {
         job_say(job, "It fails while it is recorded, so no profile was written:");
@@ -77,18 +77,18 @@ static void say_written(const struct job *job, const char *path, const struct al
 }
 
 /* Sets `*has_risky` if a wider profile could be tried. */
-static enum outcome try_profile(struct stage *stage, const struct call_record *record,
+static enum outcome try_profile(struct venue *venue, const struct call_record *record,
                                 bool with_risky, const char *path, bool *has_risky,
                                 struct error *error)
 {
-    struct job *job = stage->job;
+    struct job *job = venue->job;
     CLEANUP(allowlist_close) struct allowlist allowlist = {0};
     struct regressions broken = {0};
-    if (allowlist_make(job->arena, record, &stage->ceiling, with_risky, &allowlist, error) < 0)
+    if (allowlist_make(job->arena, record, &venue->ceiling, with_risky, &allowlist, error) < 0)
         return OUTCOME_ERROR;
     *has_risky = allowlist.risky.count > 0;
     job_say(job, "Verifying under a profile of %zu calls.", allowlist.recorded + allowlist.added);
-    if (stage->verify(stage, allowlist.profile, &broken, error) < 0)
+    if (venue->verify(venue, allowlist.profile, &broken, error) < 0)
         return OUTCOME_ERROR;
     job_say_broken(job, broken);
     if (broken.count > 0)
@@ -99,62 +99,62 @@ static enum outcome try_profile(struct stage *stage, const struct call_record *r
     return OUTCOME_DONE;
 }
 
-enum outcome recording_perform(struct stage *stage, const char *path, struct error *error)
+enum outcome recording_perform(struct venue *venue, const char *path, struct error *error)
 {
-    if (verify_count(stage->job->baseline.report, "failed") > 0) {
-        job_say(stage->job, "What fails cannot be recorded, so no profile was written.");
+    if (verify_count(venue->job->baseline.report, "failed") > 0) {
+        job_say(venue->job, "What fails cannot be recorded, so no profile was written.");
         return OUTCOME_BROKEN;
     }
     struct call_record record = {0};
-    enum outcome outcome = record_workload(stage, &record, error);
+    enum outcome outcome = record_workload(venue, &record, error);
     if (outcome != OUTCOME_DONE)
         return outcome;
     /* Without its calls, bubblewrap would give way to a weaker sandbox that passes the checks. */
     bool uses_bubblewrap = record.succeeded.calls[SYS_pivot_root];
     bool has_risky = false;
-    outcome = try_profile(stage, &record, uses_bubblewrap, path, &has_risky, error);
+    outcome = try_profile(venue, &record, uses_bubblewrap, path, &has_risky, error);
     if (outcome == OUTCOME_BROKEN && has_risky && !uses_bubblewrap)
-        outcome = try_profile(stage, &record, true, path, &has_risky, error);
+        outcome = try_profile(venue, &record, true, path, &has_risky, error);
     if (outcome == OUTCOME_BROKEN)
-        job_say(stage->job, "It fails under the profile, so that was not written. It may make "
+        job_say(venue->job, "It fails under the profile, so that was not written. It may make "
                             "other calls on each run, or need io_uring or clone3.");
     return outcome;
 }
 
 /* Both runs go through --entrypoint, so that they differ in the filter alone. */
-static int run_here(const struct stage *stage, struct strings prefix, struct regressions *broken,
+static int run_here(const struct venue *venue, struct strings prefix, struct regressions *broken,
                     struct error *error)
 {
-    const struct baseline *baseline = &stage->job->baseline;
+    const struct baseline *baseline = &venue->job->baseline;
     struct checklist checklist = *baseline->checklist;
     checklist.prefix = prefix;
     json_auto_t *report = verify_run(&checklist, NULL, error);
     if (!report)
         return -1;
-    *broken = verify_compare(stage->job->arena, baseline->report, report);
+    *broken = verify_compare(venue->job->arena, baseline->report, report);
     return 0;
 }
 
-static int record_here(struct stage *stage, const char *record_path, struct regressions *broken,
+static int record_here(struct venue *venue, const char *record_path, struct regressions *broken,
                        struct error *error)
 {
-    const char *prefix[] = {stage->launcher, "--entrypoint", "--",
-                            stage->launcher, RECORD_OPTION,  record_path};
-    return run_here(stage, (struct strings){prefix, COUNT_OF(prefix)}, broken, error);
+    const char *prefix[] = {venue->launcher, "--entrypoint", "--",
+                            venue->launcher, RECORD_OPTION,  record_path};
+    return run_here(venue, (struct strings){prefix, COUNT_OF(prefix)}, broken, error);
 }
 
-static int verify_here(struct stage *stage, const json_t *profile, struct regressions *broken,
+static int verify_here(struct venue *venue, const json_t *profile, struct regressions *broken,
                        struct error *error)
 {
     const char *path =
-        stage_write(stage, PROFILE_FILE, span_of(seccomp_text(stage->job->arena, profile)), error);
-    const char *prefix[] = {stage->launcher, "--entrypoint", "--seccomp", path, "--"};
-    return path ? run_here(stage, (struct strings){prefix, COUNT_OF(prefix)}, broken, error) : -1;
+        venue_write(venue, PROFILE_FILE, span_of(seccomp_text(venue->job->arena, profile)), error);
+    const char *prefix[] = {venue->launcher, "--entrypoint", "--seccomp", path, "--"};
+    return path ? run_here(venue, (struct strings){prefix, COUNT_OF(prefix)}, broken, error) : -1;
 }
 
-static enum outcome recording_here(struct stage *stage, const char *path, struct error *error)
+static enum outcome recording_here(struct venue *venue, const char *path, struct error *error)
 {
-    struct job *job = stage->job;
+    struct job *job = venue->job;
     struct baseline *baseline = &job->baseline;
     baseline->checklist = checklist_read(job->arena, &job->verify, NULL, error);
     if (!baseline->checklist)
@@ -168,11 +168,11 @@ static enum outcome recording_here(struct stage *stage, const char *path, struct
     char folder[] = "/tmp/harden-learn.XXXXXX";
     if (!mkdtemp(folder))
         return error_errno(error, "cannot make a folder in /tmp");
-    stage->folder = arena_strdup(job->arena, folder);
-    stage->ceiling.default_action = SCMP_ACT_ALLOW;
-    stage->record = record_here;
-    stage->verify = verify_here;
-    enum outcome outcome = recording_perform(stage, path, error);
+    venue->folder = arena_strdup(job->arena, folder);
+    venue->ceiling.default_action = SCMP_ACT_ALLOW;
+    venue->record = record_here;
+    venue->verify = verify_here;
+    enum outcome outcome = recording_perform(venue, path, error);
     unlink(path_join(job->arena, folder, RECORD_FILE));
     unlink(path_join(job->arena, folder, PROFILE_FILE));
     rmdir(folder);
@@ -193,9 +193,9 @@ int recording_learn(struct arena *arena, const struct recording_request *request
                       .verify = request->verify,
                       .wait_ms = RESIDENTS_WAIT_MS,
                       .say = request->say};
-    struct stage stage = {.job = &job, .launcher = own.launcher};
+    struct venue venue = {.job = &job, .launcher = own.launcher};
     enum outcome outcome =
-        (job.name ? recording_in_container : recording_here)(&stage, request->path, error);
+        (job.name ? recording_in_container : recording_here)(&venue, request->path, error);
     *written = outcome == OUTCOME_DONE;
     if (outcome != OUTCOME_ERROR)
         return 0;

@@ -25,7 +25,7 @@ struct study {
     struct study_options options;
     struct lesson *lesson;
     struct sandbox_plan plan; /* of the last round */
-    struct guard guard;
+    struct veto veto;
     struct wishes wishes;
 };
 
@@ -69,7 +69,7 @@ static void note_variables(struct study *study, const struct trial *trial)
         if (!value || text_matches(name, common_variables) ||
             strings_contain(study->plan.variables, name))
             continue;
-        const char *reason = guard_variable(&study->guard, name, value);
+        const char *reason = veto_variable(&study->veto, name, value);
         if (reason)
             wishes_warn(&study->wishes, "use the variable", name,
                         arena_printf(arena, "%s. If it is this server's own, add `env: [%s]`",
@@ -83,7 +83,7 @@ static void note_problem(struct study *study, const char *words)
 {
     static const char ACCEPT[] = "`accept: [";
     struct lesson *lesson = study->lesson;
-    lesson->problem = mask_quote(&study->guard.mask, span_of(words), PROBLEM_WIDTH);
+    lesson->problem = mask_quote(&study->veto.mask, span_of(words), PROBLEM_WIDTH);
     const char *gaps = strstr(lesson->problem, ACCEPT);
     if (!gaps)
         return;
@@ -118,7 +118,7 @@ static int run_round(struct study *study, struct error *error)
     if (lesson->rounds > 0 &&
         subject_explain(study->arena, &lesson->subject, lesson->needs, &study->plan, error) < 0)
         return error_set(error, "harden-run refuses what it was to grant on trial: %s",
-                         mask_quote(&study->guard.mask, span_of(error->message), PROBLEM_WIDTH));
+                         mask_quote(&study->veto.mask, span_of(error->message), PROBLEM_WIDTH));
     if (try_with(study, lesson->needs, &lesson->last, error) < 0)
         return -1;
     if (lesson->rounds == 1)
@@ -163,7 +163,7 @@ static void judge_again(struct study *study, struct strings *paths, bool write)
 {
     struct strings all = *paths;
     FOR_EACH (path, all) {
-        const char *reason = guard_path(&study->guard, *path, write);
+        const char *reason = veto_path(&study->veto, *path, write);
         if (!reason)
             continue;
         wishes_warn(&study->wishes, write ? "write" : "read", *path, reason);
@@ -266,7 +266,7 @@ int study_server(struct arena *arena, const struct checklist *checklist,
     CLEANUP(detector_free) struct detector *detector = detector_new();
     const struct mask mask = {arena, detector, checklist->secrets};
     const struct launch *launch = server->launch;
-    struct study study = {.arena = arena, .options = options, .lesson = lesson, .guard.mask = mask};
+    struct study study = {.arena = arena, .options = options, .lesson = lesson, .veto.mask = mask};
     struct subject *subject = &lesson->subject;
     struct error fault;
     *lesson = (struct lesson){.subject.server = server};
@@ -280,8 +280,8 @@ int study_server(struct arena *arena, const struct checklist *checklist,
         note_problem(&study, fault.message);
     } else if (!(lesson->skipped = why_skipped(&study.plan))) {
         lesson->backend = study.plan.backend;
-        study.guard = guard_make(subject, &study.plan, mask);
-        study.wishes.guard = &study.guard;
+        study.veto = veto_make(subject, &study.plan, mask);
+        study.wishes.veto = &study.veto;
         return observe(&study, error);
     }
     return 0;

@@ -40,19 +40,19 @@ static void add_wish(struct wishes *wishes, struct host_wish wish)
             (!wish.port || text_equal(known->port, wish.port)))
             return;
     if (wishes->hosts.count < MAX_WISHES)
-        APPEND(wishes->guard->mask.arena, wishes->hosts, wish);
+        APPEND(wishes->veto->mask.arena, wishes->hosts, wish);
     else
         wishes->overflowed = true;
 }
 
 static void note_destination(struct wishes *wishes, const char *destination, const char *reason)
 {
-    const struct guard *guard = wishes->guard;
-    struct arena *arena = guard->mask.arena;
+    const struct veto *veto = wishes->veto;
+    struct arena *arena = veto->mask.arena;
     struct host_wish wish;
     if (!parse_destination(arena, arena_strdup(arena, destination), &wish))
         return;
-    const char *objection = guard_host(guard, wish.host);
+    const char *objection = veto_host(veto, wish.host);
     if (objection)
         wishes_warn(wishes, "reach", destination, objection);
     else if (text_equal(reason, NOT_LISTED))
@@ -72,14 +72,14 @@ static void note_refusal(struct wishes *wishes, const struct trial *trial, const
     if (!strpbrk(what, " @/"))
         note_destination(wishes, what, reason);
     else if (*what != '/' && !trial->works)
-        wishes_note(wishes, arena_printf(wishes->guard->mask.arena, "the sandbox refused %s: %s",
+        wishes_note(wishes, arena_printf(wishes->veto->mask.arena, "the sandbox refused %s: %s",
                                          what, reason));
 }
 
 void wishes_add_hosts(struct wishes *wishes, const struct trial *trial)
 {
     static const char REFUSED[] = ": refused ";
-    struct arena *arena = wishes->guard->mask.arena;
+    struct arena *arena = wishes->veto->mask.arena;
     struct strings lines = text_split(arena, trial->denials.errors, "\n");
     FOR_EACH (line, lines) {
         const char *start = strstr(*line, LAUNCHER_NAME ": ");
@@ -105,7 +105,7 @@ static bool is_superseded(const struct wishes *wishes, const struct host_wish *w
 
 void wishes_grant_hosts(const struct wishes *wishes, struct allowance *allowance)
 {
-    struct arena *arena = wishes->guard->mask.arena;
+    struct arena *arena = wishes->veto->mask.arena;
     allowance->egress = (struct strings){0};
     FOR_EACH (wish, wishes->hosts)
         if (!strings_contain(wishes->barred_hosts, wish->host) && !is_superseded(wishes, wish))

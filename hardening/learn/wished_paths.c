@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "formats/mcp_expand.h"
+#include "hardening/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,7 +59,7 @@ static bool is_named_in_failure(const struct round *round, const char *path)
 /* Runtimes list the folders on PATH, and those on the way to their script and working folder. */
 static bool is_searched_folder(const struct round *round, const char *path)
 {
-    const struct subject *subject = round->wishes->guard->subject;
+    const struct subject *subject = round->wishes->veto->subject;
     FOR_EACH (place, round->starts)
         if (path_beneath(*place, path))
             return !text_equal(path, subject->home);
@@ -94,7 +95,7 @@ static const char *spelling(const struct round *round, const char *asked)
 {
     const char *plain = path_normalise(round->arena, asked);
     bool is_roundabout = strstr(asked, "/..") || paths_cover(round->readable, plain);
-    return is_roundabout ? path_resolve(round->arena, asked) : plain;
+    return is_roundabout ? path_resolved(round->arena, asked) : plain;
 }
 
 static void note_kernel_file(const struct round *round, const struct denial *denial,
@@ -115,14 +116,14 @@ static void note_kernel_file(const struct round *round, const struct denial *den
 /* What it misses in its own home, it may have meant to find in the user's. */
 static void note_home_file(const struct round *round, const struct denial *denial, const char *rest)
 {
-    const struct guard *guard = round->wishes->guard;
-    const char *home = guard->subject->home;
+    const struct veto *veto = round->wishes->veto;
+    const char *home = veto->subject->home;
     const char *path = home ? path_join(round->arena, home, rest) : NULL;
     struct stat file;
     if (!path || denial->failure != ENOENT || changes(denial->need) || stat(path, &file) < 0 ||
         is_noise(round, denial->need, path))
         return;
-    if (guard_is_credential(guard, path))
+    if (veto_is_credential(veto, path))
         wishes_warn(round->wishes, "read", path, "it is a place for credentials");
     else if (S_ISREG(file.st_mode) && !round->trial->works)
         wishes_warn(round->wishes, "read", path,
@@ -146,7 +147,7 @@ static const char *interpreter_of(struct arena *arena, const char *script)
 static void wish_to_read(const struct round *round, enum need need, const char *asked)
 {
     const char *path = spelling(round, asked);
-    const char *real = path_resolve(round->arena, asked);
+    const char *real = path_resolved(round->arena, asked);
     bool is_granted = paths_cover(round->readable, path) && paths_cover(round->readable, real);
     if (!is_granted && access(real, need == NEED_LOOK ? F_OK : R_OK) == 0)
         add_wish(round, (struct path_wish){path, need == NEED_LOOK ? WISH_LOOK : WISH_READ,
@@ -157,7 +158,7 @@ static void wish_to_write(const struct round *round, const struct denial *denial
 {
     const char *path = spelling(round, denial->what);
     const char *target = new_entry ? path_dirname(round->arena, path) : path;
-    const char *real = path_resolve(round->arena, target);
+    const char *real = path_resolved(round->arena, target);
     if (access(real, W_OK) < 0)
         return;
     if (!paths_cover(round->writable, real) || !paths_cover(round->readable, target)) {
@@ -209,7 +210,7 @@ static void note_denial(const struct round *round, const struct denial *denial)
     const struct sandbox_plan *plan = round->plan;
     enum need need = denial->need;
     const char *plain = path_normalise(round->arena, denial->what);
-    const char *real = path_resolve(round->arena, denial->what);
+    const char *real = path_resolved(round->arena, denial->what);
     bool is_granted = paths_cover(changes(need) ? round->writable : round->readable, real);
     if (text_matches(plain, kernel_files))
         note_kernel_file(round, denial, plain);
@@ -222,7 +223,7 @@ static void note_denial(const struct round *round, const struct denial *denial)
         if (!is_granted && need != NEED_LOOK && need != NEED_FOLDER && access(real, F_OK) == 0)
             note_protected(round, need, real, "the homes of other servers are there");
     } else if (paths_cover(plan->hidden, real) ||
-               (!is_granted && guard_is_credential(round->wishes->guard, real)))
+               (!is_granted && veto_is_credential(round->wishes->veto, real)))
         note_protected(round, need, real, "it is a place for credentials");
     else if (changes(need) && paths_cover(plan->frozen, real))
         note_protected(round, need, real, "what is written there acts outside the sandbox");
@@ -234,14 +235,14 @@ static void add_grants(struct arena *arena, struct strings *all, struct strings 
 {
     FOR_EACH (grant, grants) {
         APPEND(arena, *all, *grant);
-        APPEND(arena, *all, path_resolve(arena, *grant));
+        APPEND(arena, *all, path_resolved(arena, *grant));
     }
 }
 
 static struct strings starts_of_searches(struct arena *arena, const struct subject *subject)
 {
     const struct launch *launch = subject->server->launch;
-    const char *directory = path_resolve(arena, launch->directory ? launch->directory : ".");
+    const char *directory = path_resolved(arena, launch->directory ? launch->directory : ".");
     struct strings starts =
         text_split(arena, span_of(mcp_variable(launch->variables, "PATH")), ":");
     APPEND(arena, starts, directory);
@@ -255,9 +256,9 @@ static struct strings starts_of_searches(struct arena *arena, const struct subje
 void wishes_add_paths(struct wishes *wishes, const struct sandbox_plan *plan,
                       const struct trial *trial)
 {
-    struct arena *arena = wishes->guard->mask.arena;
+    struct arena *arena = wishes->veto->mask.arena;
     struct round round = {.wishes = wishes, .arena = arena, .plan = plan, .trial = trial};
-    round.starts = starts_of_searches(arena, wishes->guard->subject);
+    round.starts = starts_of_searches(arena, wishes->veto->subject);
     add_grants(arena, &round.readable, plan->read);
     add_grants(arena, &round.readable, plan->write);
     add_grants(arena, &round.writable, plan->write);

@@ -4,7 +4,7 @@ enum { OBJECT_WIDTH = 200, WARNING_WIDTH = 800 };
 
 void wishes_note(struct wishes *wishes, const char *warning)
 {
-    const struct mask *mask = &wishes->guard->mask;
+    const struct mask *mask = &wishes->veto->mask;
     if (wishes->warnings.count < MAX_WARNINGS)
         strings_add_once(mask->arena, &wishes->warnings,
                          mask_quote(mask, span_of(warning), WARNING_WIDTH));
@@ -14,10 +14,10 @@ void wishes_note(struct wishes *wishes, const char *warning)
 
 void wishes_warn(struct wishes *wishes, const char *action, const char *what, const char *reason)
 {
-    const struct guard *guard = wishes->guard;
-    struct arena *arena = guard->mask.arena;
+    const struct veto *veto = wishes->veto;
+    struct arena *arena = veto->mask.arena;
     const char *shown =
-        mask_quote(&guard->mask, span_of(subject_spell(arena, guard->subject, what)), OBJECT_WIDTH);
+        mask_quote(&veto->mask, span_of(subject_spell(arena, veto->subject, what)), OBJECT_WIDTH);
     wishes_note(wishes,
                 arena_printf(arena, "it tried to %s %s; not granted: %s", action, shown, reason));
 }

@@ -1,7 +1,7 @@
 /* What a server has asked for in all its rounds, and the least that would grant it. */
 #pragma once
 
-#include "hardening/learn/guard.h"
+#include "hardening/learn/veto.h"
 
 enum { MAX_WISHES = 500, MAX_WARNINGS = 40 };
 
@@ -18,7 +18,7 @@ struct host_wish {
 };
 
 struct wishes {
-    const struct guard *guard;
+    const struct veto *veto;
     ARRAY_OF(struct path_wish) paths;
     ARRAY_OF(struct host_wish) hosts;
     struct strings barred_hosts; /* the sandbox refuses these even when they are listed */
@@ -35,6 +35,6 @@ void wishes_add_paths(struct wishes *wishes, const struct sandbox_plan *plan,
                       const struct trial *trial);
 void wishes_add_hosts(struct wishes *wishes, const struct trial *trial);
 
-/* These two leave out what the guard is against, with a warning. */
+/* These two leave out what the veto is against, with a warning. */
 void wishes_grant_paths(struct wishes *wishes, bool with_noise, struct allowance *allowance);
 void wishes_grant_hosts(const struct wishes *wishes, struct allowance *allowance);

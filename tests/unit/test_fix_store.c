@@ -210,7 +210,7 @@ static struct edits sample_edits(struct arena *arena)
 static int commit(struct arena *arena, struct edits edits, struct error *error)
 {
     struct strings notes = {0};
-    return transaction_commit(arena, edits, draft_new_id(arena), &notes, error);
+    return transaction_commit(arena, edits, state_new_id(arena), &notes, error);
 }
 
 static int undo(struct arena *arena, const char *path, struct error *error)

@@ -132,8 +132,7 @@ static int edit_sheet(struct arena *arena, const struct sheet *sheet, struct yam
     struct span text;
     if (splices_apply(arena, edit->before, edit->splices, &text, error) < 0)
         return -1;
-    *edit = (struct edit){.kind = EDIT_CREATE, .path = sheet->path, .before = span_of("")};
-    APPEND(arena, edit->splices, {0, 0, text.data});
+    *edit = edit_of_new_file(arena, EDIT_CREATE, sheet->path, text.data);
     return 0;
 }
 

@@ -140,7 +140,7 @@ void compose_run_as_non_root(struct cure *cure)
         return;
     const char *user = subject->build.other_user;
     if (!user || strchr(user, '$'))
-        user = ORDINARY_USER;
+        user = UNPRIVILEGED_USER;
     if (subject->stock)
         user = subject->stock->user;
     if (!user)
@@ -174,7 +174,7 @@ static bool provide_profile(struct cure *cure)
     if (access(path, F_OK) == 0)
         return user_file_read(cure->arena, path, MIB, &file, &error) == 0 &&
                text_equal(text_replace(cure->arena, file.text.data, "\r", ""), text);
-    add_new_file(cure, EDIT_CREATE, path, text);
+    APPEND(cure->arena, cure->files, edit_of_new_file(cure->arena, EDIT_CREATE, path, text));
     return true;
 }
 

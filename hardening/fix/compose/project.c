@@ -2,9 +2,9 @@
 
 #include "formats/compose/load.h"
 #include "formats/encoding.h"
-#include "hardening/edit/state.h"
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/patients.h"
+#include "hardening/paths.h"
 #include "scanner/files/config_jail.h"
 
 #include <string.h>

@@ -1,10 +1,10 @@
 /* A file does not say who extends it or is laid over it, so the files nearby are asked. */
 #include "formats/compose/files.h"
 #include "formats/encoding.h"
-#include "hardening/edit/state.h"
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/compose/project.h"
 #include "hardening/fix/patients.h"
+#include "hardening/paths.h"
 #include "scanner/files/config_jail.h"
 
 #include <dirent.h>

@@ -35,10 +35,3 @@ bool commands_mention(const struct subject *subject, const char *part)
             return true;
     return survey_find(&subject->build, "CMD ENTRYPOINT HEALTHCHECK", part);
 }
-
-void add_new_file(struct cure *cure, enum edit_kind kind, const char *path, const char *text)
-{
-    struct edit file = {.kind = kind, .path = path, .before = span_of("")};
-    APPEND(cure->arena, file.splices, {0, 0, text});
-    APPEND(cure->arena, cure->files, file);
-}

@@ -26,8 +26,6 @@ remedy compose_filter_calls, compose_set_runtime;
 remedy compose_make_root_read_only, compose_forbid_exec, compose_set_limits, compose_close_ports;
 remedy compose_move_secrets;
 
-#define ORDINARY_USER "1000:1000"
-
 void wish_value(struct cure *cure, const char *key, const char *value);
 
 /* `text` is a scalar's. With no `entry` it is added, and with no `text` the entry goes. */
@@ -38,5 +36,3 @@ bool becomes_user(const struct subject *subject);
 
 /* Whether its commands or its health check hold `part`. */
 bool commands_mention(const struct subject *subject, const char *part);
-
-void add_new_file(struct cure *cure, enum edit_kind kind, const char *path, const char *text);

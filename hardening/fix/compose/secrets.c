@@ -1,7 +1,7 @@
 /* A credential leaves the environment for a file outside the repository, which Compose mounts as a
  * secret. Compose's other source, a variable, cannot be used with a read-only root. */
-#include "hardening/edit/state.h"
 #include "hardening/fix/compose/remedies.h"
+#include "hardening/paths.h"
 #include "hardening/plan/plan.h"
 
 #include <ctype.h>
@@ -81,7 +81,7 @@ static void move(struct cure *cure, const struct setting *variable)
             .value = moved_secret_path(arena, variable->name)});
     APPEND(arena, cure->wishes, {WISH_ENTRY, "secrets", .value = grant});
     APPEND(arena, cure->wishes, {WISH_SECRET, name, .value = as_compose_names_it(arena, path)});
-    add_new_file(cure, EDIT_SECRET, path, variable->value);
+    APPEND(arena, cure->files, edit_of_new_file(arena, EDIT_SECRET, path, variable->value));
 }
 
 /* Compose binds the file as it is. Unless the service is sure of its uid, now and after a later
@@ -92,7 +92,7 @@ static void complete_readers(struct cure *cure)
     const struct node *user = node_at(subject->node, "user");
     const char *text = user ? user->written : "";
     if (becomes_user(subject))
-        text = subject->stock || subject->build.other_user ? "" : ORDINARY_USER;
+        text = subject->stock || subject->build.other_user ? "" : UNPRIVILEGED_USER;
     uint64_t uid = 0;
     bool is_sure = text_to_number(arena_copy(cure->arena, text, strcspn(text, ":")), 10, &uid) &&
                    uid > 0 && uid < UINT32_MAX;

@@ -236,31 +236,23 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     return 0;
 }
 
-static const struct repair *chosen(const struct patient *patient, const char *remedy)
-{
-    FOR_EACH (repair, patient->repairs)
-        if (repair->chosen && text_equal(repair->remedy, remedy))
-            return repair;
-    return NULL;
-}
-
 static struct recipe recipe_of(struct arena *arena, const struct patient *patient)
 {
     const struct chart *chart = patient->detail;
     const struct survey *survey = &chart->survey;
     struct recipe recipe = {.user = survey->user,
-                            .closes_sudo = chosen(patient, "no-sudo") != NULL,
-                            .strips_setuid = chosen(patient, "no-setuid") != NULL};
+                            .closes_sudo = repairs_any_chosen(patient->repairs, "no-sudo"),
+                            .strips_setuid = repairs_any_chosen(patient->repairs, "no-setuid")};
     FOR_EACH (repair, patient->repairs)
         if (repair->chosen && text_matches(repair->remedy, "no-sudo no-setuid"))
             recipe_add_programs(arena, &recipe, repair);
-    if (chosen(patient, "non-root-user")) {
+    if (repairs_any_chosen(patient->repairs, "non-root-user")) {
         recipe.user = survey->other_user ? survey->other_user : UNPRIVILEGED_USER;
         recipe.changes_user = true;
         recipe.adds_account = !survey->other_user && survey->has_shell != NO;
         recipe.workspace = is_workspace(survey->directory) ? survey->directory : NULL;
     }
-    if (!chosen(patient, "sandbox"))
+    if (!repairs_any_chosen(patient->repairs, "sandbox"))
         return recipe;
     recipe.copies_launcher = chart->needs_launcher;
     recipe.installs_bubblewrap = chart->needs_launcher && survey->has_shell != NO;
@@ -278,10 +270,10 @@ static struct splices splices_of(struct arena *arena, const struct patient *pati
     const char *newline = survey->dialect.newline;
     const struct instruction *entrypoint = survey->own_entrypoint;
     struct splices splices = {0};
-    if (chosen(patient, "secrets"))
+    if (repairs_any_chosen(patient->repairs, "secrets"))
         FOR_EACH (splice, chart->baked.splices)
             APPEND(arena, splices, *splice);
-    if (chosen(patient, "sandbox") && chart->sets_entrypoint && entrypoint)
+    if (repairs_any_chosen(patient->repairs, "sandbox") && chart->sets_entrypoint && entrypoint)
         APPEND(arena, splices,
                {entrypoint->start, entrypoint->end,
                 arena_printf(arena, "ENTRYPOINT %s%s",
@@ -313,16 +305,14 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
         APPEND(arena, *edits,
                {EDIT_CHANGE, patient->path, patient->text, splices, .hidden = chart->baked.hidden});
     struct strings ignored = {0};
-    if (chosen(patient, "secrets")) {
-        FOR_EACH (secret, chart->baked.secrets) {
-            struct edit file = {EDIT_SECRET, secret_path(chart, secret), .before = span_of("")};
-            APPEND(arena, file.splices, {0, 0, secret->value});
-            APPEND(arena, *edits, file);
-        }
+    if (repairs_any_chosen(patient->repairs, "secrets")) {
+        FOR_EACH (secret, chart->baked.secrets)
+            APPEND(arena, *edits,
+                   edit_of_new_file(arena, EDIT_SECRET, secret_path(chart, secret), secret->value));
         FOR_EACH (file, chart->baked.env_files)
             APPEND(arena, ignored, *file);
     }
-    if (chosen(patient, "sandbox") && chart->needs_launcher) {
+    if (repairs_any_chosen(patient->repairs, "sandbox") && chart->needs_launcher) {
         APPEND(arena, *edits,
                {EDIT_COPY, launcher_copy(chart), .source = chart->options->launcher});
         if (context_ignores(arena, &chart->context, LAUNCHER_NAME))
@@ -343,7 +333,7 @@ static int check(struct arena *arena, const struct patient *patient, struct edit
 {
     const struct chart *chart = patient->detail;
     struct strings entrypoint = chart->survey.entrypoint;
-    if (chosen(patient, "sandbox") && chart->sets_entrypoint)
+    if (repairs_any_chosen(patient->repairs, "sandbox") && chart->sets_entrypoint)
         entrypoint = launched(arena, entrypoint);
     FOR_EACH (change, edits) {
         struct span text;

@@ -2,9 +2,9 @@
 
 struct repair *repair_for(struct arena *arena, struct repairs *repairs, const char *remedy)
 {
-    FOR_EACH (repair, *repairs)
-        if (text_equal(repair->remedy, remedy))
-            return repair;
+    struct repair *repair = repairs_find(*repairs, remedy);
+    if (repair)
+        return repair;
     struct repair *blank = arena_alloc(arena, sizeof *blank);
     blank->remedy = remedy;
     return blank;

@@ -324,14 +324,6 @@ static int build(const struct study *study, const char *name, struct error *erro
     return result;
 }
 
-static bool any_is_chosen(struct repairs repairs)
-{
-    FOR_EACH (repair, repairs)
-        if (repair->chosen)
-            return true;
-    return false;
-}
-
 int fix_image(struct arena *arena, const struct fix_request *request, struct repairs *repairs,
               struct error *error)
 {
@@ -346,10 +338,10 @@ int fix_image(struct arena *arena, const struct fix_request *request, struct rep
         return -1;
     FOR_EACH (repair, *repairs)
         repair->chosen = repair_is_wanted(request, repair);
-    if (request->verify && any_is_chosen(*repairs) &&
+    if (request->verify && repairs_any_chosen(*repairs, "*") &&
         proof_choose(arena, request, &original, *repairs, make_blueprint, &study, error) < 0)
         return -1;
-    if (!any_is_chosen(*repairs))
+    if (!repairs_any_chosen(*repairs, "*"))
         return 0;
     if (!request->dry_run)
         return build(&study, name, error);

@@ -1,10 +1,10 @@
 /* Finds each audited container in its manifest, and gathers the changes of the chosen repairs. */
 #include "formats/encoding.h"
 #include "formats/kubernetes/schema.h"
-#include "hardening/edit/state.h"
 #include "hardening/edit/user_file.h"
 #include "hardening/fix/kubernetes/remedies.h"
 #include "hardening/fix/patients.h"
+#include "hardening/paths.h"
 
 #include <string.h>
 

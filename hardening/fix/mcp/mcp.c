@@ -1,5 +1,4 @@
-#include "hardening/fix/mcp/mcp.h"
-
+/* Fixes an MCP client's config: servers wrapped, secrets moved to files, packages pinned. */
 #include "formats/encoding.h"
 #include "formats/policy.h"
 #include "formats/wrapped_command.h"
@@ -190,22 +189,6 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     return 0;
 }
 
-static bool is_chosen(const struct patient *patient, const char *remedy)
-{
-    FOR_EACH (repair, patient->repairs)
-        if (repair->chosen && text_equal(repair->remedy, remedy))
-            return true;
-    return false;
-}
-
-static struct edit new_file(struct arena *arena, enum edit_kind kind, const char *path,
-                            const char *content)
-{
-    struct edit edit = {.kind = kind, .path = path};
-    APPEND(arena, edit.splices, {0, 0, content});
-    return edit;
-}
-
 /* In front of the entry's first member, and on a line of its own if that has one. */
 static struct splice new_member(struct arena *arena, const struct exam *exam,
                                 const struct rewrite *rewrite)
@@ -229,7 +212,8 @@ static void add_rewrites(struct arena *arena, const struct exam *exam, struct re
         if (rewrite->member)
             APPEND(arena, change->splices, new_member(arena, exam, rewrite));
         if (rewrite->file)
-            APPEND(arena, *edits, new_file(arena, EDIT_SECRET, rewrite->file, rewrite->content));
+            APPEND(arena, *edits,
+                   edit_of_new_file(arena, EDIT_SECRET, rewrite->file, rewrite->content));
     }
 }
 
@@ -240,7 +224,7 @@ static void add_policy(struct arena *arena, const char *path, struct edits *edit
     struct error absent;
     if (user_file_read(arena, path, MIB, &policy, &absent) < 0 ||
         text_equal(policy.text.data, wrap_minimal_policy))
-        APPEND(arena, *edits, new_file(arena, EDIT_CREATE, path, wrap_minimal_policy));
+        APPEND(arena, *edits, edit_of_new_file(arena, EDIT_CREATE, path, wrap_minimal_policy));
 }
 
 /* Also as they are spelled, which may be with escapes; and those that stay. */
@@ -268,15 +252,16 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
                 struct error *error)
 {
     const struct exam *exam = patient->detail;
-    bool moves_secrets = is_chosen(patient, "secrets");
+    bool moves_secrets = repairs_any_chosen(patient->repairs, "secrets");
     struct wrap_result wrapped;
-    if (wrap_chosen(arena, exam, is_chosen(patient, "sandbox") ? exam->exposed : NULL,
+    if (wrap_chosen(arena, exam,
+                    repairs_any_chosen(patient->repairs, "sandbox") ? exam->exposed : NULL,
                     moves_secrets ? &exam->secrets : NULL, &wrapped, error) < 0)
         return -1;
     struct edit change = {EDIT_CHANGE, patient->path, patient->text, .splices = wrapped.splices};
     if (moves_secrets)
         add_rewrites(arena, exam, exam->secrets, &change, edits);
-    if (is_chosen(patient, "pin-packages"))
+    if (repairs_any_chosen(patient->repairs, "pin-packages"))
         add_rewrites(arena, exam, exam->pins, &change, edits);
     if (wrapped.uses_policy && exam->request.policy)
         add_policy(arena, path_join(arena, path_dirname(arena, patient->path), POLICY_FILE_NAME),
@@ -320,8 +305,10 @@ static int check(struct arena *arena, const struct patient *patient, struct edit
         if (mcp_config_read(arena, exam->file.path, text, &after, error) < 0 ||
             after.servers.count != exam->file.config.servers.count)
             return error_set(error, "its form cannot be edited safely; quote its values");
-        if ((is_chosen(patient, "secrets") && check_rewrites(&after, exam->secrets, error) < 0) ||
-            (is_chosen(patient, "pin-packages") && check_rewrites(&after, exam->pins, error) < 0))
+        if ((repairs_any_chosen(patient->repairs, "secrets") &&
+             check_rewrites(&after, exam->secrets, error) < 0) ||
+            (repairs_any_chosen(patient->repairs, "pin-packages") &&
+             check_rewrites(&after, exam->pins, error) < 0))
             return -1;
     }
     return 0;

@@ -5,6 +5,7 @@
 #include "formats/mcp_expand.h"
 #include "hardening/edit/state.h"
 #include "hardening/edit/user_file.h"
+#include "hardening/paths.h"
 #include "hardening/shell.h"
 #include "hardening/wrap/entry.h"
 

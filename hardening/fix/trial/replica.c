@@ -1,7 +1,7 @@
 #include "hardening/fix/trial/replica.h"
 
 #include "base/file.h"
-#include "hardening/edit/state.h"
+#include "hardening/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

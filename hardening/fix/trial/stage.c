@@ -1,28 +1,25 @@
 #include "hardening/fix/trial/stage.h"
 
-#include "base/child.h"
 #include "base/file.h"
+#include "engine/tar.h"
 #include "formats/json_values.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define REPLICA_NAME "files"
 #define LARGEST_LOG (256 * MIB)
 
 /* The engine goes on with a request whose sender has died, so the guard sweeps more than once. */
-enum { GUARD_SWEEPS = 3, GUARD_PAUSE_MS = 500, SHORT_ID = 12, TAR_BLOCK = 512 };
+enum { GUARD_SWEEPS = 3, GUARD_PAUSE_MS = 500, SHORT_ID = 12 };
 
 const char *stage_log_path(const struct stage *stage)
 {
@@ -88,24 +85,6 @@ static int remove_all(const struct stage *stage, const char *kind, const char **
     return list ? 0 : -1;
 }
 
-/* A tar archive of one empty file. */
-static int archive_of(const char *name, struct error *error)
-{
-    enum { MODE = 100, CHECKSUM = 148, TYPE = 156 };
-    char blocks[3 * TAR_BLOCK] = {0};
-    snprintf(blocks, MODE, "%s", name);
-    memset(blocks + CHECKSUM, ' ', TYPE - CHECKSUM);
-    blocks[TYPE] = '0';
-    unsigned sum = 0;
-    for (size_t i = 0; i < TAR_BLOCK; i++)
-        sum += (unsigned char)blocks[i];
-    snprintf(blocks + CHECKSUM, TYPE - CHECKSUM, "%06o", sum & 0777777);
-    AUTO_CLOSE int fd = memfd_create("archive", MFD_CLOEXEC);
-    if (fd < 0 || pwrite(fd, blocks, sizeof blocks, 0) != sizeof blocks)
-        return error_errno(error, "cannot make an archive");
-    return take_fd(&fd);
-}
-
 /* What a container's root has written is not this user's to delete. The engine deletes a folder
  * when it is to unpack a file in its place, and needs no running container for that. */
 static int remove_through_engine(const struct stage *stage, const char *image, struct error *error)
@@ -114,7 +93,8 @@ static int remove_through_engine(const struct stage *stage, const char *image, s
                                   "HostConfig", "Mounts", "Type", "bind", "Source", stage->folder,
                                   "Target", "/stage", "NetworkMode", "none");
     const char *id = NULL;
-    AUTO_CLOSE int archive = archive_of(REPLICA_NAME, error);
+    AUTO_CLOSE int archive =
+        tar_pack(&(struct tar_file){REPLICA_NAME, span_of(""), 0600}, 1, error);
     if (archive < 0 || stage_create(stage, body, &id, error) < 0)
         return -1;
     const char *path = arena_printf(stage->arena, "/containers/%s/archive?path=/stage", id);
@@ -192,13 +172,10 @@ static int sweep(struct stage *stage, struct error *error)
     return stage->no_engine ? 0 : remove_images(stage, error);
 }
 
-static void keep_guard(struct stage *stage, int fd)
+static void clear_up(void *context)
 {
-    char byte = 0;
+    struct stage *stage = context;
     struct error error;
-    child_step_aside("trial-guard");
-    if (TEMP_FAILURE_RETRY(read(fd, &byte, 1)) != 0)
-        return;
     int result = 0;
     for (int round = 0; round < GUARD_SWEEPS; round++) {
         poll(NULL, 0, round > 0 ? GUARD_PAUSE_MS : 0);
@@ -207,25 +184,6 @@ static void keep_guard(struct stage *stage, int fd)
     if (folder_remove(stage->folder, &error) < 0 || result < 0)
         dprintf(STDERR_FILENO, "mcpaudit: parts of %s are left: %s\n", stage->name,
                 text_escape(stage->arena, span_of(error.message)));
-}
-
-static int post_guard(struct stage *stage, struct error *error)
-{
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return error_errno(error, "cannot create a pipe");
-    AUTO_CLOSE int reading = ends[0];
-    AUTO_CLOSE int writing = ends[1];
-    stage->guard = fork();
-    if (stage->guard < 0)
-        return error_errno(error, "cannot start a child process");
-    if (stage->guard == 0) {
-        close_fd(&writing);
-        keep_guard(stage, reading);
-        _exit(0);
-    }
-    stage->guard_fd = take_fd(&writing);
-    return 0;
 }
 
 static int find_engine(struct stage *stage, struct error *error)
@@ -260,7 +218,7 @@ int stage_open(struct arena *arena, struct stage *stage, struct error *error)
     stage->mask = (struct mask){.arena = arena, .detector = detector_new()};
     if (find_engine(stage, error) < 0)
         stage->no_engine = arena_strdup(arena, error->message);
-    if (post_guard(stage, error) < 0)
+    if (guard_start(&stage->guard, "trial-guard", clear_up, stage, error) < 0)
         return -1;
     if (mkdir(stage->folder, 0700) == 0)
         return 0;
@@ -274,9 +232,7 @@ int stage_close(struct stage *stage, struct error *error)
     int result = sweep(stage, error);
     if (folder_remove(stage->folder, error) < 0 || result < 0)
         result = error_wrap(error, "parts of %s are left", stage->name);
-    kill(stage->guard, SIGKILL);
-    waitpid(stage->guard, NULL, 0);
-    close_fd(&stage->guard_fd);
+    guard_stop(&stage->guard);
     json_decref(stage->images_before);
     detector_free(&stage->mask.detector);
     return result;

@@ -4,6 +4,7 @@
 
 #include "engine/container.h"
 #include "hardening/fix/trial/replica.h"
+#include "hardening/guard.h"
 #include "hardening/verify/mask.h"
 
 /* Compose puts this on what it creates, with the project's name, which is the stage's. */
@@ -19,8 +20,7 @@ struct stage {
     const char *no_engine; /* why none can be used, or NULL */
     json_t *images_before;
 
-    pid_t guard;
-    int guard_fd;
+    struct guard guard;
 };
 
 MUST_CHECK int stage_open(struct arena *arena, struct stage *stage, struct error *error);

@@ -2,8 +2,8 @@
 #include "hardening/fix/trial/stand.h"
 
 #include "base/file.h"
-#include "hardening/edit/state.h"
 #include "hardening/fix/trial/tool.h"
+#include "hardening/paths.h"
 
 #include <fcntl.h>
 #include <unistd.h>

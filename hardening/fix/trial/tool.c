@@ -32,7 +32,7 @@ static _Noreturn void become(const struct stage *stage, const struct tool_call *
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-        dup2(errors, STDERR_FILENO) >= 0 && fcntl(stage->guard_fd, F_SETFD, 0) == 0 &&
+        dup2(errors, STDERR_FILENO) >= 0 && fcntl(stage->guard.fd, F_SETFD, 0) == 0 &&
         (!call->directory || chdir(call->directory) == 0))
         execvp(words.items[0], (char *const *)words.items);
     _exit(NOT_FOUND);

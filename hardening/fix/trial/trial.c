@@ -308,14 +308,6 @@ static int try_patient(struct session *session, const struct stand_kind *kind,
     return trial.candidates.count > 0 ? search(&trial, error) : 0;
 }
 
-static bool has_choice(const struct patient *patient)
-{
-    FOR_EACH (repair, patient->repairs)
-        if (repair->chosen)
-            return true;
-    return false;
-}
-
 /* A project with no repair of its own is still where the files in its folder are to work. */
 static bool is_worth_starting(const struct session *session, const struct stand_kind *kind,
                               const struct patient *patient)
@@ -325,11 +317,12 @@ static bool is_worth_starting(const struct session *session, const struct stand_
         return false;
     if (kind == &compose_stand || kind == &dockerfile_stand)
         FOR_EACH (other, session->patients)
-            if (has_choice(other) && !strings_contain(session->judged, other->path) &&
+            if (repairs_any_chosen(other->repairs, "*") &&
+                !strings_contain(session->judged, other->path) &&
                 (is_of_kind(other, &dockerfile_stand) || is_of_kind(other, &config_stand)) &&
                 path_beneath(real_path(session, other->path), folder))
                 return true;
-    return has_choice(patient);
+    return repairs_any_chosen(patient->repairs, "*");
 }
 
 static int try_all(struct session *session, struct error *error)

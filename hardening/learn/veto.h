@@ -4,7 +4,7 @@
 
 #include "hardening/learn/subject.h"
 
-struct guard {
+struct veto {
     const struct subject *subject;
     struct mask mask;
     struct strings homes;       /* the user's, under each name that it has */
@@ -12,19 +12,16 @@ struct guard {
     struct strings programs;    /* from where the user's own code is run */
 };
 
-struct guard guard_make(const struct subject *subject, const struct sandbox_plan *plan,
-                        struct mask mask);
+struct veto veto_make(const struct subject *subject, const struct sandbox_plan *plan,
+                      struct mask mask);
 
 /* The verdict holds for the files as they are now. A server may have changed them since. */
-const char *guard_path(const struct guard *guard, const char *path, bool write);
+const char *veto_path(const struct veto *veto, const char *path, bool write);
 
 /* Only by its name: whether the path is that of a credential. */
-bool guard_is_credential(const struct guard *guard, const char *path);
+bool veto_is_credential(const struct veto *veto, const char *path);
 
 /* A name or an address, without a port. */
-const char *guard_host(const struct guard *guard, const char *host);
+const char *veto_host(const struct veto *veto, const char *host);
 
-const char *guard_variable(const struct guard *guard, const char *name, const char *value);
-
-/* Like realpath(3), for a path whose last parts may be absent. */
-const char *path_resolve(struct arena *arena, const char *path);
+const char *veto_variable(const struct veto *veto, const char *name, const char *value);

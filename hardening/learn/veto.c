@@ -1,9 +1,10 @@
-#include "hardening/learn/guard.h"
+#include "hardening/learn/veto.h"
 
 #include "base/file.h"
 #include "formats/credentials_files.h"
 #include "formats/mcp_expand.h"
 #include "hardening/learn/outside.h"
+#include "hardening/paths.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -51,21 +52,10 @@ static const char installed_code[] = "*/node_modules/* */site-packages/* */.git/
 static const char CREDENTIAL[] = "it is a place for credentials";
 static const char SOCKET[] = "it is the socket of a program outside the sandbox";
 
-const char *path_resolve(struct arena *arena, const char *path)
-{
-    const char *rest = "";
-    for (;; path = path_dirname(arena, path)) {
-        AUTO_FREE char *real = realpath(path, NULL);
-        if (real || *path != '/' || !path[1])
-            return path_normalise(arena, path_join(arena, real ? real : path, rest));
-        rest = path_join(arena, path_basename(path), rest);
-    }
-}
-
 static void add_place(struct arena *arena, struct strings *places, const char *path)
 {
     if (path && *path == '/')
-        strings_add_once(arena, places, path_resolve(arena, path));
+        strings_add_once(arena, places, path_resolved(arena, path));
 }
 
 /* Dotfiles are often links, and what they lead to has another name. */
@@ -81,35 +71,35 @@ static void add_matches(struct arena *arena, struct strings *places, const char 
     }
 }
 
-struct guard guard_make(const struct subject *subject, const struct sandbox_plan *plan,
-                        struct mask mask)
+struct veto veto_make(const struct subject *subject, const struct sandbox_plan *plan,
+                      struct mask mask)
 {
     struct arena *arena = mask.arena;
-    struct guard guard = {.subject = subject, .mask = mask};
+    struct veto veto = {.subject = subject, .mask = mask};
     const struct passwd *user = getpwuid(geteuid());
-    add_place(arena, &guard.homes, subject->home);
-    add_place(arena, &guard.homes, mcp_variable(subject->checklist->environment, "HOME"));
-    add_place(arena, &guard.homes, user ? user->pw_dir : NULL);
-    FOR_EACH (home, guard.homes) {
-        add_matches(arena, &guard.credentials, *home, credential_files);
-        add_matches(arena, &guard.credentials, *home, more_credentials);
-        add_matches(arena, &guard.credentials, *home, mcp_config_patterns);
-        add_matches(arena, &guard.programs, *home, run_by_others);
+    add_place(arena, &veto.homes, subject->home);
+    add_place(arena, &veto.homes, mcp_variable(subject->checklist->environment, "HOME"));
+    add_place(arena, &veto.homes, user ? user->pw_dir : NULL);
+    FOR_EACH (home, veto.homes) {
+        add_matches(arena, &veto.credentials, *home, credential_files);
+        add_matches(arena, &veto.credentials, *home, more_credentials);
+        add_matches(arena, &veto.credentials, *home, mcp_config_patterns);
+        add_matches(arena, &veto.programs, *home, run_by_others);
     }
-    add_matches(arena, &guard.credentials, "/", secret_folders);
-    add_place(arena, &guard.credentials, subject->checklist->configs.items[0]);
+    add_matches(arena, &veto.credentials, "/", secret_folders);
+    add_place(arena, &veto.credentials, subject->checklist->configs.items[0]);
     FOR_EACH (config, subject->wrapped.configs)
-        add_place(arena, &guard.credentials, *config);
-    add_place(arena, &guard.credentials, plan->state);
+        add_place(arena, &veto.credentials, *config);
+    add_place(arena, &veto.credentials, plan->state);
 
     struct strings path =
         text_split(arena, span_of(mcp_variable(subject->checklist->environment, "PATH")), ":");
     FOR_EACH (folder, path)
-        add_place(arena, &guard.programs, *folder);
-    add_place(arena, &guard.programs, subject->policy_path);
-    add_place(arena, &guard.programs, subject->wrapped.launcher);
-    add_place(arena, &guard.programs, subject->own_launcher);
-    return guard;
+        add_place(arena, &veto.programs, *folder);
+    add_place(arena, &veto.programs, subject->policy_path);
+    add_place(arena, &veto.programs, subject->wrapped.launcher);
+    add_place(arena, &veto.programs, subject->own_launcher);
+    return veto;
 }
 
 /* Whether the end of the path matches, or that of a folder above it. */
@@ -131,15 +121,15 @@ static bool has_credential_name(const char *path)
             text_matches(path, system_credentials));
 }
 
-bool guard_is_credential(const struct guard *guard, const char *path)
+bool veto_is_credential(const struct veto *veto, const char *path)
 {
-    return paths_cover(guard->credentials, path) ||
+    return paths_cover(veto->credentials, path) ||
            (!text_matches(path, installed_code) && has_credential_name(path));
 }
 
 /* `budget` is how many bytes may still be read. */
-static bool has_credential_in_it(const struct guard *guard, const char *path,
-                                 const struct stat *file, size_t *budget)
+static bool has_credential_in_it(const struct veto *veto, const char *path, const struct stat *file,
+                                 size_t *budget)
 {
     size_t size = (size_t)file->st_size;
     if (!S_ISREG(file->st_mode) || size > MAX_SEARCHED_FILE || size > *budget ||
@@ -155,7 +145,7 @@ static bool has_credential_in_it(const struct guard *guard, const char *path,
     bool is_settings = text_matches(path, mostly_harmless) ||
                        text_matches(path, "*.json *.y*ml *.toml *.ini *.conf *.cfg *rc");
     enum file_kind kind = is_settings ? FILE_OF_CREDENTIALS : FILE_SCRIPT;
-    return detect_by_kind(guard->mask.detector, &arena, kind, piece).count > 0;
+    return detect_by_kind(veto->mask.detector, &arena, kind, piece).count > 0;
 }
 
 /* What must stay out of reach in a folder. */
@@ -170,14 +160,14 @@ static void close_walk(FTS **walk)
         fts_close(*walk);
 }
 
-static struct contents survey(const struct guard *guard, const char *folder, bool write)
+static struct contents survey(const struct veto *veto, const char *folder, bool write)
 {
-    struct arena *arena = guard->mask.arena;
+    struct arena *arena = veto->mask.arena;
     struct contents contents = {0};
-    FOR_EACH (place, guard->credentials)
+    FOR_EACH (place, veto->credentials)
         if (path_beneath(*place, folder))
             APPEND(arena, contents.secret, *place);
-    FOR_EACH (place, guard->programs)
+    FOR_EACH (place, veto->programs)
         if (write && path_beneath(*place, folder))
             APPEND(arena, contents.run, *place);
 
@@ -191,8 +181,8 @@ static struct contents survey(const struct guard *guard, const char *folder, boo
         if (entry->fts_info == FTS_DP || entry->fts_info == FTS_NS)
             continue;
         if (S_ISSOCK(entry->fts_statp->st_mode) ||
-            (guard_is_credential(guard, path) && !text_matches(path, mostly_harmless)) ||
-            has_credential_in_it(guard, path, entry->fts_statp, &budget))
+            (veto_is_credential(veto, path) && !text_matches(path, mostly_harmless)) ||
+            has_credential_in_it(veto, path, entry->fts_statp, &budget))
             list = &contents.secret;
         else if (write && has_part(path, run_by_others) && !paths_cover(contents.run, path))
             list = &contents.run;
@@ -205,19 +195,19 @@ static struct contents survey(const struct guard *guard, const char *folder, boo
     return contents;
 }
 
-static const char *it_holds(const struct guard *guard, const char *path)
+static const char *it_holds(const struct veto *veto, const char *path)
 {
-    struct arena *arena = guard->mask.arena;
+    struct arena *arena = veto->mask.arena;
     return arena_printf(
         arena, "it holds %s",
-        mask_quote(&guard->mask, span_of(subject_spell(arena, guard->subject, path)), SHOWN_WIDTH));
+        mask_quote(&veto->mask, span_of(subject_spell(arena, veto->subject, path)), SHOWN_WIDTH));
 }
 
 /* The sandbox keeps some of a granted folder out of reach by itself, such as the client's config.
  */
-static const char *judge_folder(const struct guard *guard, const char *folder, bool write)
+static const char *judge_folder(const struct veto *veto, const char *folder, bool write)
 {
-    struct contents contents = survey(guard, folder, write);
+    struct contents contents = survey(veto, folder, write);
     if (contents.too_many)
         return "it has too many files to search them for credentials";
     struct allowance alone = {0};
@@ -225,76 +215,76 @@ static const char *judge_folder(const struct guard *guard, const char *folder, b
     struct error error;
     *(write ? &alone.write : &alone.read) = (struct strings){&folder, 1};
     if (contents.secret.count + contents.run.count > 0 &&
-        subject_explain(guard->mask.arena, guard->subject, alone, &plan, &error) < 0)
+        subject_explain(veto->mask.arena, veto->subject, alone, &plan, &error) < 0)
         plan = (struct sandbox_plan){0};
     FOR_EACH (path, contents.secret)
         if (!paths_cover(plan.hidden, *path))
-            return it_holds(guard, *path);
+            return it_holds(veto, *path);
     FOR_EACH (path, contents.run)
         if (!paths_cover(plan.hidden, *path) && !paths_cover(plan.frozen, *path))
-            return it_holds(guard, *path);
+            return it_holds(veto, *path);
     return NULL;
 }
 
 /* A name is a way to send out a secret too. */
-static const char *judge_text(const struct guard *guard, const char *text)
+static const char *judge_text(const struct veto *veto, const char *text)
 {
-    if (!text_equal(mask_text(&guard->mask, span_of(text)), text))
+    if (!text_equal(mask_text(&veto->mask, span_of(text)), text))
         return "its name has a secret in it";
-    if (!text_equal(text_escape(guard->mask.arena, span_of(text)), text))
+    if (!text_equal(text_escape(veto->mask.arena, span_of(text)), text))
         return "its name is not plain text";
     return NULL;
 }
 
-static const char *judge_name(const struct guard *guard, const char *path, bool write)
+static const char *judge_name(const struct veto *veto, const char *path, bool write)
 {
-    struct arena *arena = guard->mask.arena;
+    struct arena *arena = veto->mask.arena;
     const char *folder = path_dirname(arena, path);
-    FOR_EACH (home, guard->homes)
+    FOR_EACH (home, veto->homes)
         if (path_beneath(*home, path))
             return "that takes in the whole home";
-    if (guard_is_credential(guard, path))
+    if (veto_is_credential(veto, path))
         return CREDENTIAL;
     if (text_matches(path, "/proc /proc/* /sys /sys/* /dev /dev/*"))
         return "no policy grants the kernel's files";
-    if (text_matches(subject_spell(arena, guard->subject, path), shared_folders) ||
+    if (text_matches(subject_spell(arena, veto->subject, path), shared_folders) ||
         text_matches(folder, "/home /run/user") || path_depth(path) == 0)
         return "other programs keep their files there";
-    if (write && (paths_cover(guard->programs, path) || has_part(path, run_by_others) ||
+    if (write && (paths_cover(veto->programs, path) || has_part(path, run_by_others) ||
                   text_matches(path, system_folders)))
         return "what is written there acts outside the sandbox";
-    return judge_text(guard, path);
+    return judge_text(veto, path);
 }
 
-const char *guard_path(const struct guard *guard, const char *path, bool write)
+const char *veto_path(const struct veto *veto, const char *path, bool write)
 {
-    const char *real = path_resolve(guard->mask.arena, path);
-    const char *reason = judge_name(guard, path, write);
-    if (reason || (reason = judge_name(guard, real, write)))
+    const char *real = path_resolved(veto->mask.arena, path);
+    const char *reason = judge_name(veto, path, write);
+    if (reason || (reason = judge_name(veto, real, write)))
         return reason;
     struct stat file;
     if (lstat(real, &file) < 0)
         return "it is not there";
     if (S_ISDIR(file.st_mode))
-        return judge_folder(guard, real, write);
+        return judge_folder(veto, real, write);
     if (!S_ISREG(file.st_mode))
         return S_ISSOCK(file.st_mode) ? SOCKET : "it is no ordinary file";
-    return has_credential_in_it(guard, real, &file, &(size_t){MAX_SEARCHED_FILE})
+    return has_credential_in_it(veto, real, &file, &(size_t){MAX_SEARCHED_FILE})
                ? "it has a credential in it"
                : NULL;
 }
 
-const char *guard_host(const struct guard *guard, const char *host)
+const char *veto_host(const struct veto *veto, const char *host)
 {
-    const char *reason = host_why_not_outside(guard->mask.arena, host);
-    return reason ? reason : judge_text(guard, host);
+    const char *reason = host_why_not_outside(veto->mask.arena, host);
+    return reason ? reason : judge_text(veto, host);
 }
 
-const char *guard_variable(const struct guard *guard, const char *name, const char *value)
+const char *veto_variable(const struct veto *veto, const char *name, const char *value)
 {
     struct credentials found = {0};
-    detect_in_variable(guard->mask.detector, guard->mask.arena, name, value, &found);
-    if (found.count > 0 || !text_equal(mask_text(&guard->mask, span_of(value)), value) ||
+    detect_in_variable(veto->mask.detector, veto->mask.arena, name, value, &found);
+    if (found.count > 0 || !text_equal(mask_text(&veto->mask, span_of(value)), value) ||
         text_matches(name, "*TOKEN* *KEY* *SECRET* *PASS* *CREDENTIAL* *AUTH* *COOKIE* DOCKER_*"))
         return "it is a credential";
     return NULL;
