@@ -117,6 +117,14 @@ int job_prepare_changes(struct job *job, struct error *error)
     return guard_start(&job->guard, "undo-guard", take_back_unfinished, job, error);
 }
 
+int job_prepare_copies(struct job *job, struct error *error)
+{
+    if (job_prepare_changes(job, error) < 0)
+        return -1;
+    job->baseline.firewall = firewall_of(&job->journal, job->original.id);
+    return firewall_renew(&job->journal, &job->original.engine, job->original.id, error);
+}
+
 static int check_original_health(struct job *job, struct error *error)
 {
     const struct container *original = &job->original;

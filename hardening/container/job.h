@@ -66,6 +66,10 @@ MUST_CHECK int job_read_checklist(struct job *job, struct error *error);
 /* Takes the lock and posts the guard. */
 MUST_CHECK int job_prepare_changes(struct job *job, struct error *error);
 
+/* The same before a copy or a replacement is started. Those get the original's firewall, which is
+ * put in force so that the original is verified under it too. */
+MUST_CHECK int job_prepare_copies(struct job *job, struct error *error);
+
 /* Learns what works now. */
 MUST_CHECK int job_verify_original(struct job *job, struct error *error);
 

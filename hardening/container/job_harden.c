@@ -11,16 +11,6 @@
 #include "hardening/container/wrapping.h"
 #include "hardening/verify/place.h"
 
-static size_t count_with(const json_t *report, const char *list, const char *status)
-{
-    size_t count = 0;
-    size_t index = 0;
-    json_t *entry = NULL;
-    json_array_foreach (json_at(report, list), index, entry)
-        count += text_equal(json_text_at(entry, "status"), status);
-    return count;
-}
-
 /* A server that was only listed has not yet tried to write anything. */
 static const char *why_writes_are_unproven(struct arena *arena, const json_t *report)
 {
@@ -33,7 +23,7 @@ static const char *why_writes_are_unproven(struct arena *arena, const json_t *re
             !text_equal(status, "skipped") && json_integer_value(json_at(server, "calls")) == 0)
             return arena_printf(arena, "no tool call has shown where '%s' writes", name);
     }
-    return count_with(report, "checks", "ok") > 0
+    return count_working(report, "checks") > 0
                ? NULL
                : "the policy has no command under 'checks' to show where the agent writes";
 }
@@ -76,19 +66,17 @@ static int make_plan(struct job *job, const struct assessment *before, struct pl
                           .no_new_privs = !job->allow_new_privileges,
                           .secrets = job->secrets};
     if (!job->keeps_limits)
-        plan_limits(plan, before->unlimited, usage,
-                    count_with(job->baseline.report, "servers", "ok"));
+        plan_limits(plan, before->unlimited, usage, count_working(job->baseline.report, "servers"));
     return plan_root(job, plan, error);
 }
 
 void job_say_what_is_unproven(const struct job *job)
 {
     const json_t *report = job->baseline.report;
-    size_t broken =
-        count_with(report, "servers", "failed") + count_with(report, "checks", "failed");
+    size_t broken = verify_count(report, "failed");
     if (broken > 0)
         job_say(job, "What fails there was already broken, and is not held against the hardening.");
-    if (count_with(report, "servers", "ok") + count_with(report, "checks", "ok") == 0)
+    if (verify_count(report, "ok") == 0)
         job_say(job, "Warning: no server or check works now, so all that can be shown is that the "
                      "container keeps running.");
 }
@@ -258,19 +246,10 @@ static int check_files_survive(const struct job *job, const struct assessment *b
                             "stops; accept that with 'harden container --discard-files'");
 }
 
-/* The replacement and the copies get the original's firewall, so it is verified under that too. */
-static int prepare(struct job *job, struct error *error)
-{
-    if (job_prepare_changes(job, error) < 0)
-        return -1;
-    job->baseline.firewall = firewall_of(&job->journal, job->original.id);
-    return firewall_renew(&job->journal, &job->original.engine, job->original.id, error);
-}
-
 enum outcome job_harden(struct job *job, struct error *error)
 {
     if (job_find_container(job, error) < 0 || obstacles_to_replacing(&job->original, error) < 0 ||
-        (!job->dry_run && prepare(job, error) < 0))
+        (!job->dry_run && job_prepare_copies(job, error) < 0))
         return OUTCOME_ERROR;
     if (job->keeps_capabilities &&
         json_is_true(json_at(job->original.inspect, "HostConfig.Privileged")))

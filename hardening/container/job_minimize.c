@@ -133,7 +133,7 @@ void job_say_copies_fail(struct job *job, struct regressions broken)
 enum outcome job_minimize(struct job *job, struct error *error)
 {
     if (job_find_container(job, error) < 0 || obstacles_to_copying(&job->original, error) < 0 ||
-        job_prepare_changes(job, error) < 0 || job_read_checklist(job, error) < 0 ||
+        job_prepare_copies(job, error) < 0 || job_read_checklist(job, error) < 0 ||
         job_verify_original(job, error) < 0)
         return OUTCOME_ERROR;
     struct plan plan = {0};

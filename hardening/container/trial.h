@@ -30,3 +30,6 @@ MUST_CHECK int trial_check(struct arena *arena, const struct baseline *baseline,
  * error means that the question could not be put. */
 MUST_CHECK int trial_run(struct arena *arena, const struct baseline *baseline,
                          struct container *container, struct trial *trial, struct error *error);
+
+/* How many of a report's "servers" or "checks" passed. */
+size_t count_working(const json_t *report, const char *list);

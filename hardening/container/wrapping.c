@@ -73,7 +73,8 @@ static void rewrite_in_child(int socket, void *context)
 static int rewrite_config(struct arena *arena, const struct place *place, const char *path,
                           const char *launcher, struct span *text, struct error *error)
 {
-    struct rewrite rewrite = {.request = {.launcher = launcher, .config = path}};
+    struct rewrite rewrite = {
+        .request = {.launcher = launcher, .config = path, .is_elsewhere = true}};
     rewrite.request.surroundings =
         (struct mcp_surroundings){.environment = place->environment, .config_path = path};
     const char *policy = path_join(arena, path_dirname(arena, path), POLICY_FILE_NAME);

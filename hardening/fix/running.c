@@ -88,6 +88,13 @@ static const char *describe_broken(struct arena *arena, struct regressions broke
                         first->message);
 }
 
+/* A command that passes says nothing about a server's sandbox. */
+static bool could_show(const json_t *baseline, const struct repair *repair)
+{
+    return text_equal(repair->remedy, "sandbox") ? count_working(baseline, "servers") > 0
+                                                 : verify_count(baseline, "ok") > 0;
+}
+
 /* Answers for the chosen ones among `remedies`, by how their job ended. */
 static void conclude(struct visit *visit, const char *remedies, const struct job *job,
                      enum outcome outcome, const struct error *error)
@@ -96,7 +103,7 @@ static void conclude(struct visit *visit, const char *remedies, const struct job
         if (!repair->chosen || !text_matches(repair->remedy, remedies))
             continue;
         repair->chosen = outcome == OUTCOME_DONE;
-        repair->verified = repair->chosen && verify_count(job->baseline.report, "ok") > 0;
+        repair->verified = repair->chosen && could_show(job->baseline.report, repair);
         if (outcome == OUTCOME_BROKEN)
             repair->refused_by = describe_broken(visit->arena, job->broken);
         if (outcome == OUTCOME_ERROR)

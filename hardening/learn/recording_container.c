@@ -152,7 +152,7 @@ enum outcome recording_in_container(struct venue *venue, const char *path, struc
     json_auto_t *own_profile = NULL;
     if (own_profile_read(job->arena, &job->original, &own_profile, &venue->ceiling, error) < 0)
         return error_wrap(error, "its seccomp profile is not known");
-    if (job_prepare_changes(job, error) < 0 || job_read_checklist(job, error) < 0 ||
+    if (job_prepare_copies(job, error) < 0 || job_read_checklist(job, error) < 0 ||
         job_verify_original(job, error) < 0 ||
         journal_begin(&job->journal, &job->original, error) < 0)
         return OUTCOME_ERROR;

@@ -59,6 +59,11 @@ static int make_prefix(struct pass *pass, const struct mcp_server_entry *entry,
         *prefix = wrapped_command_prefix(arena, &wrapped);
         return 0;
     }
+    if (request->is_elsewhere && entry->environment_file)
+        return error_set(
+            error,
+            "line %zu: its envFile cannot be read from here; run 'harden wrap' where that is",
+            entry->line);
     wrapped.launcher = request->launcher;
     wrapped.server = entry->name;
     strings_add_once(arena, &wrapped.configs, request->config);

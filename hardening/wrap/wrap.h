@@ -17,6 +17,7 @@ struct wrap_request {
     const char *config;   /* or NULL, for text that has no place yet */
     const char *policy;   /* or NULL */
     bool keeps_policy;    /* an entry that names one already keeps it */
+    bool is_elsewhere;    /* the files that the config names are not this machine's */
     struct mcp_surroundings surroundings;
     const struct wrap_choice
         *choices; /* one for each server; NULL to wrap all, and renew old wrappings */

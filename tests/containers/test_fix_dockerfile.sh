@@ -111,10 +111,10 @@ test_credentials_leave_and_their_values_are_kept() {
     key=$(token anthropic) npm=$(token plain) header=$(token github)
     cat >Dockerfile <<EOF
 FROM debian:12
-ARG NPM_TOKEN=$npm
+ARG SHOP_TOKEN=$npm
 ENV ANTHROPIC_API_KEY="$key" \\
     MODE=agent
-RUN install --token "\$NPM_TOKEN"
+RUN install --token "\$SHOP_TOKEN"
 RUN curl -H 'Authorization: Bearer $header' https://example.com/a
 COPY . /app
 EOF
@@ -126,13 +126,13 @@ EOF
     local mount='RUN --mount=type=secret,id=%s,required=true,mode=0444 %s\n'
     # shellcheck disable=SC2059
     expect_equal "$(sed -n 2,5p Dockerfile)" "$(
-        printf '%s\n' 'ARG NPM_TOKEN' 'ENV MODE=agent'
-        printf "$mount" NPM_TOKEN \
-            'export NPM_TOKEN="$(cat /run/secrets/NPM_TOKEN)"; install --token "$NPM_TOKEN"' \
+        printf '%s\n' 'ARG SHOP_TOKEN' 'ENV MODE=agent'
+        printf "$mount" SHOP_TOKEN \
+            'export SHOP_TOKEN="$(cat /run/secrets/SHOP_TOKEN)"; install --token "$SHOP_TOKEN"' \
             Authorization "curl -H 'Authorization: Bearer '\"\$(cat /run/secrets/Authorization)\"'' \
 https://example.com/a"
     )"
-    expect_equal "$(kept ANTHROPIC_API_KEY) $(kept NPM_TOKEN) $(kept Authorization)" \
+    expect_equal "$(kept ANTHROPIC_API_KEY) $(kept SHOP_TOKEN) $(kept Authorization)" \
         "$key $npm $header"
     expect_equal "$(cat .dockerignore)" $'.env\napi/.env'
     expect_text said Rotate
@@ -150,6 +150,38 @@ test_a_second_value_of_one_name_does_not_replace_the_first() {
     fix --fix=all
     expect_text said 'docker run -e GH'
     expect_equal "$(kept GITHUB_TOKEN) $(kept GITHUB_TOKEN_2)" "$first $second"
+}
+
+test_a_value_is_followed_into_other_variables_and_to_package_managers() {
+    printf '%s\n' 'FROM debian:12' "ARG GITHUB_TOKEN=$(token github)" 'ENV GH="$GITHUB_TOKEN"' \
+        'RUN true' 'RUN fetch "$GH"' >Dockerfile
+    fix --fix=all
+    expect_equal "$(grep -o 'export.*' Dockerfile)" \
+        'export GH="$(cat /run/secrets/GITHUB_TOKEN)"; fetch "$GH"'
+
+    printf '%s\n' 'FROM debian:12 AS base' "ENV PIP_INDEX_URL=https://ci:$(token plain)@example.com" \
+        'FROM debian:12' 'RUN other' 'FROM base' 'RUN pip install ours' >Dockerfile
+    fix --fix=all
+    expect_equal "$(grep -o 'export.*' Dockerfile)" \
+        'export PIP_INDEX_URL="$(cat /run/secrets/PIP_INDEX_URL)"; pip install ours'
+}
+
+test_a_value_that_is_a_part_of_another_is_left() {
+    local use
+    for use in 'ENV REPO=https://x:${GITHUB_TOKEN}@example.com' 'ADD https://$GITHUB_TOKEN@example.com/a /'; do
+        printf '%s\n' 'FROM debian:12' "ARG GITHUB_TOKEN=$(token github)" "$use" >Dockerfile
+        fix --fix=all
+        expect_text said 'line 3 makes it a part of something else'
+        expect_text Dockerfile 'ARG GITHUB_TOKEN='
+    done
+}
+
+test_an_env_file_is_kept_from_docker_and_podman_alike() {
+    printf '%s\n' 'FROM debian:12' 'COPY . /app' >Dockerfile
+    echo "GITHUB_TOKEN=$(token github)" >.env
+    echo node_modules >.containerignore
+    fix --fix=all
+    expect_equal "$(cat .containerignore .dockerignore)" $'node_modules\n.env\n.env'
 }
 
 test_a_credential_that_a_step_stores_is_left_and_still_fails() {

@@ -138,6 +138,28 @@ test_only_a_derivative_that_is_out_of_date_is_replaced() {
     expect_text errors 'mine:latest names another image'
 }
 
+# with_server NAME ENTRY: the image "agent" with that for its one server.
+with_server() {
+    echo "{\"mcpServers\": {\"s\": $2}}" >config
+    printf '%s\n' 'FROM agent' "COPY --chown=1000:1000 config $CONFIG" >Dockerfile
+    docker build -q -t "$1" . >/dev/null
+}
+
+test_an_env_file_of_an_image_is_not_looked_for_on_this_machine() {
+    echo 'HOSTS_OWN=1' >host.env
+    with_server filed "{\"command\": \"tiny.sh\", \"envFile\": \"$PWD/host.env\"}"
+    fix --fix=all --dry-run image:filed
+    expect_text said 'its envFile cannot be read from here'
+}
+
+test_verify_wraps_no_server_if_none_works() {
+    slow
+    with_server offline '{"command": "false"}'
+    fix --fix --verify --dry-run -f json image:offline
+    expect_text said 'No server works with no network'
+    expect_equal "$(grep -c wrapped-1 said)" 0
+}
+
 test_verify_keeps_sudo_for_an_image_that_needs_it() {
     slow
     printf '%s\n' 'version: 1' 'checks: [{name: root, run: [sudo, -n, "true"]}]' >checks.yaml

@@ -102,6 +102,15 @@ test_a_plain_fix_makes_only_the_harmless_edits_and_json_stays_json() {
         "$(jq -c '["n", .metadata.labels]' pod.json)"
 }
 
+test_a_plain_fix_spares_sudo_and_another_runtime_class() {
+    echo '{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": {
+        "runtimeClassName": "nvidia", "securityContext": {"runAsUser": 1000},
+        "containers": [{"name": "a", "image": "i:1", "args": ["sh", "-c", "sudo setup"]}]}}' >pod.json
+    fix --fix --runtime gvisor pod.json
+    expect_equal "$(jq -c '.spec | [.runtimeClassName, (.containers[0].securityContext | keys)]' pod.json)" \
+        '["nvidia",["runAsNonRoot","seccompProfile"]]'
+}
+
 test_what_cannot_be_fixed_is_named() {
     local pod='{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: a, image: i}]'
     echo "$pod, volumes: [{name: v, hostPath: {path: /srv}}]}}

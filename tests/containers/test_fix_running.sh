@@ -178,6 +178,17 @@ test_a_replacement_and_its_undo_keep_the_rules() {
     expect_as_before
 }
 
+test_a_copy_gets_the_rules() {
+    slow
+    settings
+    start_agent --network user --dns 198.51.100.53
+    hardens 0 egress agent
+    policy closed '! timeout 10 bash -c "exec 3<>/dev/tcp/198.51.100.7/443"'
+    hardens 0 minimize agent
+    hardens 0 undo agent
+    expect_as_before
+}
+
 test_fix_all_takes_every_step_and_undo_each_one() {
     start_agent --network user --dns 198.51.100.53 -u agent -e "API_TOKEN=$(token plain)"
     docker exec -u 0 agent sh -c 'chown 1000 /home/agent/.mcp.json; rm /root/.mcp.json'

@@ -133,6 +133,16 @@ test_a_user_without_root_is_rid_of_what_a_container_wrote() {
     expect_equal "$(inventory)" "$before"
 }
 
+test_a_stage_that_no_service_builds_is_not_verified() {
+    slow
+    need_compose
+    printf '%s\n' 'FROM base AS dev' 'CMD ["httpd", "-f", "-p", "8080"]' 'FROM dev AS live' >Dockerfile
+    echo 'services: {app: {build: {context: ., target: dev}, user: "1000"}}' >compose.yaml
+    fix Dockerfile compose.yaml
+    expect_repair sandbox "risky false"
+    expect_text report "another stage than the last"
+}
+
 test_a_lone_dockerfile_is_built_and_run() {
     slow
     printf '%s\n' 'FROM base AS first' 'RUN touch /made' 'FROM base' 'COPY --from=first /made /' \
@@ -148,8 +158,10 @@ test_a_pod_is_tried_as_a_container_where_its_image_is_at_hand() {
         printf '%s\n' 'apiVersion: v1' 'kind: Pod' "metadata: {name: $name}" 'spec:' '  containers:' \
             '    - name: app' "      image: $name" '      command: [httpd, -f, -p, "8080"]' >"$name.yaml"
     done
+    echo '      securityContext: {appArmorProfile: {type: Unconfined}}' >>base.yaml
     fix base.yaml
     expect_repair non-root-user "made true"
+    expect_repair restricted "risky false"
     fix absent.yaml
     expect_repair non-root-user "risky false"
     expect_text report "does not have the image absent"

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "formats/shell_words.h"
+#include "hardening/fix/dockerfile/reach.h"
 #include "scanner/secrets/steps.h"
 
 #include <ctype.h>
@@ -20,11 +21,6 @@ struct search {
     struct strings *mounts; /* for each instruction, the ids that it needs */
     struct strings *exports;
 };
-
-static const struct instruction *end_of(const struct survey *survey)
-{
-    return survey->instructions.items + survey->instructions.count;
-}
 
 static void replace(struct search *search, size_t start, size_t end, const char *text)
 {
@@ -95,16 +91,6 @@ static bool is_run(const struct instruction *instruction)
     return text_equal(instruction->name, "RUN");
 }
 
-static bool names_variable(const char *script, const char *name)
-{
-    for (const char *at = script; (at = strchr(at, '$'));) {
-        at += 1 + (at[1] == '{');
-        if (shell_name_size(at) == strlen(name) && text_starts_with(at, name))
-            return true;
-    }
-    return false;
-}
-
 /* To feed such a command from a mount would quiet the audit, and leave the value in a layer. */
 static bool stores(const struct shell_command *command)
 {
@@ -121,7 +107,7 @@ static const char *hindrance(struct search *search, const struct instruction *ru
                              const char *variable, const char *value)
 {
     if (run->is_list || run->deferred || *run->documents || search->survey->dialect.foreign_shell ||
-        place_of(search, run, &run->words.items[0]) == SIZE_MAX)
+        run->words.count == 0 || place_of(search, run, &run->words.items[0]) == SIZE_MAX)
         return "needs it in a RUN that is no plain shell line";
     struct shell_script script = shell_parse_step(search->arena, "RUN", run->text);
     FOR_EACH (command, script) {
@@ -133,60 +119,43 @@ static const char *hindrance(struct search *search, const struct instruction *ru
     return NULL;
 }
 
-static bool uses(const struct instruction *instruction, const char *name)
+static bool can_lend(struct search *search, const struct reach *reach)
 {
-    return is_run(instruction) && (names_variable(instruction->text, name) ||
-                                   names_variable(instruction->documents, name));
-}
-
-/* The variable of the container that gets the value, or NULL. An ENV may pass an ARG on. */
-static const char *variable_in_container(struct search *search, const struct instruction *from,
-                                         const char *name)
-{
-    if (text_equal(from->name, "ENV"))
-        return name;
-    for (const struct instruction *later = from + 1; later < end_of(search->survey); later++)
-        if (text_equal(later->name, "ENV"))
-            FOR_EACH (word, later->words)
-                if (names_variable(word->text, name)) {
-                    const char *pair = strchr(word->text, '=') ? word->text : later->text;
-                    return arena_copy(search->arena, pair, shell_name_size(pair));
-                }
-    return NULL;
-}
-
-/* The RUNs that name a variable. An ARG that none names is for the programs of its stage. */
-static bool lend(struct search *search, const struct instruction *from, const char *name,
-                 const char *value)
-{
-    ARRAY_OF(const struct instruction *) runs = {0};
-    const struct instruction *end = end_of(search->survey);
-    for (const struct instruction *later = from + 1; later < end; later++)
-        if (uses(later, name))
-            APPEND(search->arena, runs, later);
-    bool is_argument = text_equal(from->name, "ARG");
-    if (is_argument && runs.count == 0)
-        for (const struct instruction *later = from + 1;
-             later < end && !text_equal(later->name, "FROM"); later++)
-            if (is_run(later) && later->words.count > 0 && !hindrance(search, later, name, NULL))
-                APPEND(search->arena, runs, later);
-    FOR_EACH (run, runs) {
-        const char *why = hindrance(search, *run, name, NULL);
+    if (reach->dependent) {
+        leave(search, reach->dependent, "makes it a part of something else");
+        return false;
+    }
+    FOR_EACH (loan, reach->loans) {
+        const char *why = loan->is_needed ? hindrance(search, loan->run, loan->name, NULL) : NULL;
         if (why) {
-            leave(search, *run, why);
+            leave(search, loan->run, why);
             return false;
         }
     }
+    return true;
+}
+
+/* Gives the RUNs a variable from a mount. False if it has to stay. */
+static bool lend(struct search *search, const struct instruction *from, const char *name,
+                 const char *value)
+{
+    struct arena *arena = search->arena;
+    struct reach reach = reach_of(arena, search->survey->instructions, from, name);
+    if (!can_lend(search, &reach))
+        return false;
+
     struct baked_secret *secret = keep(search, name, value);
-    secret->variable =
-        secret->variable ? secret->variable : variable_in_container(search, from, name);
-    secret->for_build |= runs.count > 0;
-    FOR_EACH (run, runs) {
-        size_t index = (size_t)(*run - search->survey->instructions.items);
-        strings_add_once(search->arena, &search->mounts[index], secret->id);
-        APPEND(search->arena, search->exports[index],
-               arena_printf(search->arena, "export %s=\"$(cat /run/secrets/%s)\"; ", name,
-                            secret->id));
+    FOR_EACH (variable, reach.variables)
+        strings_add_once(arena, &secret->variables, *variable);
+    FOR_EACH (loan, reach.loans) {
+        if (hindrance(search, loan->run, loan->name, NULL))
+            continue;
+        size_t index = (size_t)(loan->run - search->survey->instructions.items);
+        secret->for_build = true;
+        strings_add_once(arena, &search->mounts[index], secret->id);
+        strings_add_once(
+            arena, &search->exports[index],
+            arena_printf(arena, "export %s=\"$(cat /run/secrets/%s)\"; ", loan->name, secret->id));
     }
     return true;
 }

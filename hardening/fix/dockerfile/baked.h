@@ -5,8 +5,8 @@
 #include "hardening/fix/dockerfile/context.h"
 
 struct baked_secret {
-    const char *id;       /* of its mount, and the name of its file */
-    const char *variable; /* of the container, that held it; or NULL */
+    const char *id;           /* of its mount, and the name of its file */
+    struct strings variables; /* of the container, that held it */
     const char *value;
     bool for_build;
 };

@@ -64,20 +64,34 @@ static const char *find_folder(struct arena *arena, const char *dockerfile,
     return best;
 }
 
+static int add_ignore_file(struct arena *arena, const char *path, struct context *context,
+                           struct error *error)
+{
+    struct ignore_file file = {.path = path + (text_starts_with(path, "./") ? 2 : 0)};
+    if (exists(path) && file_read(arena, AT_FDCWD, path, MAX_FILE_SIZE, &file.text, error) < 0)
+        return -1;
+    APPEND(arena, context->ignore_files, file);
+    return 0;
+}
+
+int context_open(struct arena *arena, const char *dockerfile, const char *folder,
+                 struct context *context, struct error *error)
+{
+    const char *own = arena_printf(arena, "%s.dockerignore", dockerfile);
+    const char *podmans = path_join(arena, folder, ".containerignore");
+    *context = (struct context){.folder = folder};
+    if (exists(own))
+        return add_ignore_file(arena, own, context, error);
+    /* Podman prefers this one, and Docker never reads it. */
+    if (exists(podmans) && add_ignore_file(arena, podmans, context, error) < 0)
+        return -1;
+    return add_ignore_file(arena, path_join(arena, folder, ".dockerignore"), context, error);
+}
+
 int context_find(struct arena *arena, const char *dockerfile, const struct survey *survey,
                  struct context *context, struct error *error)
 {
-    const char *folder = find_folder(arena, dockerfile, survey);
-    const char *places[] = {arena_printf(arena, "%s.dockerignore", dockerfile),
-                            path_join(arena, folder, ".containerignore"),
-                            path_join(arena, folder, ".dockerignore")};
-    *context = (struct context){.folder = folder};
-    FOR_EACH_IN_TABLE (place, places) {
-        context->ignore_path = *place + (text_starts_with(*place, "./") ? 2 : 0);
-        if (exists(*place))
-            return file_read(arena, AT_FDCWD, *place, MAX_FILE_SIZE, &context->ignore_text, error);
-    }
-    return 0;
+    return context_open(arena, dockerfile, find_folder(arena, dockerfile, survey), context, error);
 }
 
 /* Whether the pattern matches the path or a folder above it. */
@@ -100,12 +114,12 @@ static bool covers(struct strings pattern, struct strings path)
 
 /* Unlike git's, each pattern starts at the top, and an exception counts within an ignored folder.
  */
-bool context_ignores(struct arena *arena, const struct context *context, const char *path)
+static bool file_ignores(struct arena *arena, const struct ignore_file *file, const char *path)
 {
-    if (!context->ignore_text.data)
+    if (!file->text.data)
         return false;
     struct strings parts = text_split(arena, span_of(path), "/");
-    struct strings lines = text_split(arena, encoding_to_utf8(arena, context->ignore_text), "\r\n");
+    struct strings lines = text_split(arena, encoding_to_utf8(arena, file->text), "\r\n");
     bool ignored = false;
     FOR_EACH (line, lines) {
         const char *rule = text_join(arena, text_split(arena, span_of(*line), " \t"), " ");
@@ -114,6 +128,14 @@ bool context_ignores(struct arena *arena, const struct context *context, const c
             ignored = *rule != '!';
     }
     return ignored;
+}
+
+enum tristate context_ignores(struct arena *arena, const struct context *context, const char *path)
+{
+    size_t count = 0;
+    FOR_EACH (file, context->ignore_files)
+        count += file_ignores(arena, file, path);
+    return count == 0 || count == context->ignore_files.count ? known(count > 0) : UNKNOWN;
 }
 
 static bool holds_credential(const char *path)
@@ -160,25 +182,30 @@ struct strings context_env_files(struct arena *arena, const struct context *cont
             add_entries(arena, context, path, "*", &paths);
         else if (S_ISREG(status.st_mode) && text_matches(path_basename(path), env_files) &&
                  !text_matches(path_join(arena, "/", path), example_files) && is_plain_word(path) &&
-                 !context_ignores(arena, context, path) && holds_credential(file))
+                 context_ignores(arena, context, path) != YES && holds_credential(file))
             APPEND(arena, found, path);
     }
     return found;
 }
 
-void context_edit(struct arena *arena, const struct context *context, struct strings lines,
-                  struct edits *edits)
+static void append_lines(struct arena *arena, const struct ignore_file *file, struct strings lines,
+                         struct edits *edits)
 {
-    if (lines.count == 0)
-        return;
-    struct span text = context->ignore_text.data ? context->ignore_text : span_of("");
+    struct span text = file->text.data ? file->text : span_of("");
     const char *newline = strstr(text.data, "\r\n") ? "\r\n" : "\n";
     bool ends_line = text.size == 0 || text.data[text.size - 1] == '\n';
-    struct edit edit = {context->ignore_text.data ? EDIT_CHANGE : EDIT_CREATE, context->ignore_path,
-                        .before = text};
+    struct edit edit = {file->text.data ? EDIT_CHANGE : EDIT_CREATE, file->path, .before = text};
     APPEND(arena, edit.splices,
            {text.size, text.size,
             arena_printf(arena, "%s%s%s", ends_line ? "" : newline,
                          text_join(arena, lines, newline), newline)});
     APPEND(arena, *edits, edit);
+}
+
+void context_edit(struct arena *arena, const struct context *context, struct strings lines,
+                  struct edits *edits)
+{
+    if (lines.count > 0)
+        FOR_EACH (file, context->ignore_files)
+            append_lines(arena, file, lines, edits);
 }

@@ -158,10 +158,10 @@ static const char *advise_on_secrets(const struct chart *chart)
         const char *path = shell_word(arena, secret_path(chart, secret));
         if (secret->for_build)
             buffer_printf(&text, "Build with --secret id=%s,src=%s. ", secret->id, path);
-        if (secret->variable)
-            buffer_printf(&text, "Start it as %s=\"$(cat %s)\" docker run -e %s. ",
-                          secret->variable, path, secret->variable);
-        if (!secret->for_build && !secret->variable)
+        FOR_EACH (variable, secret->variables)
+            buffer_printf(&text, "Start it as %s=\"$(cat %s)\" docker run -e %s. ", *variable, path,
+                          *variable);
+        if (!secret->for_build && secret->variables.count == 0)
             buffer_printf(&text, "%s is kept in %s. ", secret->id, path);
     }
     FOR_EACH (file, chart->baked.env_files)
@@ -315,7 +315,7 @@ static int edit(struct arena *arena, const struct patient *patient, struct edits
     if (repairs_any_chosen(patient->repairs, "sandbox") && chart->needs_launcher) {
         APPEND(arena, *edits,
                {EDIT_COPY, launcher_copy(chart), .source = chart->options->launcher});
-        if (context_ignores(arena, &chart->context, LAUNCHER_NAME))
+        if (context_ignores(arena, &chart->context, LAUNCHER_NAME) != NO)
             APPEND(arena, ignored, "!" LAUNCHER_NAME);
     }
     context_edit(arena, &chart->context, ignored, edits);

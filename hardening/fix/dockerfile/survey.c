@@ -120,6 +120,7 @@ int survey_read(struct arena *arena, struct span text, struct survey *survey, st
                          .foreign_shell = !text_matches(path_basename(last->state.shell.items[0]),
                                                         "sh ash bash dash ksh")};
     survey->stage_line = last->line;
+    survey->stage_name = last->name;
     survey->directory = last->state.directory.doubt ? NULL : last->state.directory.text;
     add_stages(arena, survey, last);
     const struct setting *user = survey_find(survey, "USER", "");

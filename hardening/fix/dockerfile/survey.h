@@ -9,8 +9,9 @@ struct survey {
     size_t mark_size;
     struct instructions instructions;
     struct dialect dialect;
-    struct settings steps; /* of the stages that the image comes of */
-    size_t stage_line;     /* of the last FROM */
+    struct settings steps;  /* of the stages that the image comes of */
+    size_t stage_line;      /* of the last FROM */
+    const char *stage_name; /* that it gives, or NULL */
 
     const char *base; /* the image that those start from */
     bool is_windows;

@@ -118,7 +118,11 @@ static int wrap_config(struct study *study, const char *path, struct error *erro
         return error_set(error, "it is a link, or has unusual characters in its path");
     const char *policy = path_join(arena, path_dirname(arena, path), POLICY_FILE_NAME);
     struct wrap_request request = {
-        LAUNCHER_PATH, path, has_file(study, policy) ? policy : NULL, .keeps_policy = true,
+        LAUNCHER_PATH,
+        path,
+        has_file(study, policy) ? policy : NULL,
+        .keeps_policy = true,
+        .is_elsewhere = true,
         .surroundings = {.environment = study->environment, .config_path = path}};
     struct wrap_result result;
     if (container_read_file(arena, study->files, path, MAX_CONFIG_SIZE, &config.text, error) < 0 ||
@@ -318,10 +322,12 @@ static int build(const struct study *study, const char *name, struct error *erro
                           blueprint.needs_network ? ", which fetches bubblewrap" : "");
     int result = derivative_publish(study->original, built, name, error);
     derivative_drop(study->original, built);
+    if (result < 0)
+        return -1;
     note(study, arena_printf(arena, "The hardened image is %s; %s is unchanged.", name,
                              study->original->name));
     APPEND(arena, remarks->undo, arena_printf(arena, "docker rmi %s", name));
-    return result;
+    return 0;
 }
 
 int fix_image(struct arena *arena, const struct fix_request *request, struct repairs *repairs,
@@ -339,7 +345,9 @@ int fix_image(struct arena *arena, const struct fix_request *request, struct rep
     FOR_EACH (repair, *repairs)
         repair->chosen = repair_is_wanted(request, repair);
     if (request->verify && repairs_any_chosen(*repairs, "*") &&
-        proof_choose(arena, request, &original, *repairs, make_blueprint, &study, error) < 0)
+        proof_choose(arena, request, &original, *repairs,
+                     study.configs.count > 0 ? study.sandbox : NULL, make_blueprint, &study,
+                     error) < 0)
         return -1;
     if (!repairs_any_chosen(*repairs, "*"))
         return 0;

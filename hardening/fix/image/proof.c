@@ -94,19 +94,23 @@ static int test(void *context, struct regressions *broken, struct error *error)
     return result;
 }
 
-int proof_choose(struct arena *arena, const struct fix_request *request,
-                 const struct original *original, struct repairs repairs, blueprint_maker *make,
-                 const void *context, struct error *error)
+static int choose(struct proof *proof, struct repairs repairs, struct repair *wrapping,
+                  struct error *error)
 {
-    struct proof proof = {arena, request, original, make, .context = context};
+    struct arena *arena = proof->arena;
+    if (wrapping && wrapping->chosen && count_working(proof->baseline.report, "servers") == 0) {
+        wrapping->chosen = false;
+        APPEND(arena, proof->request->remarks->notes,
+               "No server works with no network, so nothing could show that one works in a "
+               "sandbox. --fix=all wraps them unverified.");
+    }
+
     struct candidates candidates = {0};
     FOR_EACH (repair, repairs)
         if (repair->chosen)
             APPEND(arena, candidates, {.repair = repair});
-    int result = take_baseline(&proof, error) < 0
-                     ? error_wrap(error, "--verify has nothing to compare with: the original")
-                     : search_repairs(arena, candidates, test, &proof, error);
-    json_decref(proof.baseline.report);
+    if (search_repairs(arena, candidates, test, proof, error) < 0)
+        return -1;
     FOR_EACH (candidate, candidates) {
         const struct regression *first = candidate->broken.items;
         candidate->repair->verified = candidate->repair->chosen;
@@ -114,5 +118,17 @@ int proof_choose(struct arena *arena, const struct fix_request *request,
             candidate->repair->refused_by =
                 arena_printf(arena, "%s: %s", first->name, first->message);
     }
+    return 0;
+}
+
+int proof_choose(struct arena *arena, const struct fix_request *request,
+                 const struct original *original, struct repairs repairs, struct repair *wrapping,
+                 blueprint_maker *make, const void *context, struct error *error)
+{
+    struct proof proof = {arena, request, original, make, .context = context};
+    int result = take_baseline(&proof, error) < 0
+                     ? error_wrap(error, "--verify has nothing to compare with: the original")
+                     : choose(&proof, repairs, wrapping, error);
+    json_decref(proof.baseline.report);
     return result;
 }

@@ -7,7 +7,9 @@
 /* Of the repairs that are chosen now. */
 typedef struct blueprint blueprint_maker(struct arena *arena, const void *context);
 
-/* Leaves each chosen repair either verified, or refused and not chosen. */
+/* Leaves a repair chosen only if it is verified. `wrapping` is the one that wraps servers, or NULL.
+ */
 MUST_CHECK int proof_choose(struct arena *arena, const struct fix_request *request,
                             const struct original *original, struct repairs repairs,
-                            blueprint_maker *make, const void *context, struct error *error);
+                            struct repair *wrapping, blueprint_maker *make, const void *context,
+                            struct error *error);

@@ -136,5 +136,7 @@ void set_runtime(struct cure *cure)
         return;
     cure->repair->summary = arena_printf(cure->arena, "Set runtimeClassName: %s", name);
     cure->repair->advice = "The cluster needs a RuntimeClass of that name";
+    if (field_text(cure->container->pod->spec, "runtimeClassName"))
+        cure->repair->risk = "it names another class, and may need that one";
     change_pod(cure, "runtimeClassName", yaml_quote(cure->arena, name));
 }

@@ -4,6 +4,8 @@
 #include "hardening/fix/kubernetes/remedies.h"
 #include "hardening/plan/plan.h"
 
+#include <string.h>
+
 #define ORDINARY_ID "1000"
 #define ALLOWED_VOLUMES                                                                            \
     "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected "     \
@@ -57,6 +59,23 @@ static bool asks_for_capabilities(const struct cure *cure)
     return is_privileged(cure) || count_matching(added, "NET_BIND_SERVICE") < added.count;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than YAML_MAX_DEPTH
+static bool mentions(const struct yaml *node, const char *part)
+{
+    FOR_EACH (child, node->children)
+        if (mentions(child, part))
+            return true;
+    return node->text && strstr(node->text, part);
+}
+
+static bool uses_sudo(const struct cure *cure)
+{
+    FOR_EACH (member, cure->container->node->children)
+        if (text_matches(member->key, "command args lifecycle *Probe") && mentions(member, "sudo"))
+            return true;
+    return false;
+}
+
 static bool binds_low_port(const struct cure *cure)
 {
     struct fields ports = field_children(cure->container->fields, "ports");
@@ -108,6 +127,8 @@ void drop_capabilities(struct cure *cure)
         repair->risk = "it asks for capabilities or to be privileged, and may need that";
     else if (!is_non_root(cure))
         repair->risk = "an entrypoint that starts as root may need to change owners or its user";
+    else if (uses_sudo(cure))
+        repair->risk = "sudo stops working";
 }
 
 void forbid_new_privileges(struct cure *cure)
@@ -116,6 +137,8 @@ void forbid_new_privileges(struct cure *cure)
     if (is_on_windows(cure) || text_equal(own_text(cure, "allowPrivilegeEscalation"), "false"))
         return;
     repair->summary = "Set allowPrivilegeEscalation: false";
+    if (uses_sudo(cure))
+        repair->risk = "sudo stops working";
     if (is_privileged(cure) || count_matching(capabilities(cure, "add"), "CAP_SYS_ADMIN") > 0) {
         repair->risk = "Kubernetes allows this only if privileged and CAP_SYS_ADMIN go too";
         repair->obstacle =

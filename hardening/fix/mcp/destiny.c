@@ -7,21 +7,22 @@
 #include "formats/launcher_note.h"
 #include "formats/policy.h"
 #include "hardening/edit/user_file.h"
+#include "hardening/fix/dockerfile/context.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
 
-#define RECIPE_NAMES "Dockerfile Containerfile Dockerfile.* *.Dockerfile"
+#define DOCKERFILE_NAMES "Dockerfile Containerfile Dockerfile.* *.Dockerfile"
 
 /* A repository's config is mostly for its developers' own machines, though `COPY . .` takes it. */
 #define AGENT_MARKS "*mcp* *claude* *codex* *gemini* *opencode* *goose* *agent* *harden-run*"
 
 enum { FOLDERS_SEARCHED = 3, MOST_NAMES = 100000 };
 
-struct recipe {
+struct build {
     struct arena *arena;
-    const char *context; /* the folder */
+    struct context context;
     struct instructions instructions;
     bool is_agents;
 };
@@ -32,33 +33,11 @@ static struct strings operands_of(struct arena *arena, const struct instruction 
                                 : text_split(arena, span_of(instruction->rest), " \t\"");
 }
 
-/* The last line that fits counts, and one for a folder holds for all in it. */
-static bool is_ignored(const struct recipe *recipe, const char *relative)
-{
-    struct arena *arena = recipe->arena;
-    struct user_file file;
-    struct error absent;
-    if (user_file_read(arena, path_join(arena, recipe->context, ".dockerignore"), MIB, &file,
-                       &absent) < 0)
-        return false;
-    bool ignored = false;
-    struct strings lines = text_split(arena, file.text, "\r\n");
-    FOR_EACH (line, lines) {
-        const char *pattern = path_normalise(arena, *line + (**line == '!'));
-        pattern += *pattern == '/';
-        bool anywhere = text_starts_with(pattern, "**/");
-        if (fnmatch(pattern, relative, FNM_PATHNAME | FNM_LEADING_DIR) == 0 ||
-            (anywhere && fnmatch(pattern + strlen("**/"), path_basename(relative), 0) == 0))
-            ignored = **line != '!';
-    }
-    return ignored;
-}
-
 /* Where one COPY puts the file, or NULL. */
-static const char *copy_target(const struct recipe *recipe, const struct instruction *copy,
+static const char *copy_target(const struct build *build, const struct instruction *copy,
                                const char *directory, const char *path)
 {
-    struct arena *arena = recipe->arena;
+    struct arena *arena = build->arena;
     struct strings operands = operands_of(arena, copy);
     FOR_EACH (flag, copy->flags)
         if (text_starts_with(flag->text, "--from"))
@@ -67,27 +46,27 @@ static const char *copy_target(const struct recipe *recipe, const struct instruc
         const char *written = operands.items[operands.count - 1];
         const char *target = *written == '/' ? written : path_join(arena, directory, written);
         const char *source =
-            path_normalise(arena, path_join(arena, recipe->context, operands.items[i]));
+            path_normalise(arena, path_join(arena, build->context.folder, operands.items[i]));
         if (text_equal(source, path) || fnmatch(source, path, FNM_PATHNAME) == 0) {
             bool into_folder = text_matches(written, "*/ . */.") || operands.count > 2 ||
                                text_equal(target, directory);
             return into_folder ? path_join(arena, target, path_basename(path)) : target;
         }
-        if (recipe->is_agents && path_beneath(path, source))
+        if (build->is_agents && path_beneath(path, source))
             return path_join(arena, target, path_beneath(path, source));
     }
     return NULL;
 }
 
-static const char *path_in_image(const struct recipe *recipe, const char *path)
+static const char *path_in_image(const struct build *build, const char *path)
 {
-    struct arena *arena = recipe->arena;
-    const char *relative = path_beneath(path, recipe->context);
+    struct arena *arena = build->arena;
+    const char *relative = path_beneath(path, build->context.folder);
     const char *directory = "/";
     const char *found = NULL;
-    if (!relative || is_ignored(recipe, relative))
+    if (!relative || context_ignores(arena, &build->context, relative) == YES)
         return NULL;
-    FOR_EACH (instruction, recipe->instructions) {
+    FOR_EACH (instruction, build->instructions) {
         struct strings operands = operands_of(arena, instruction);
         if (instruction->deferred || operands.count == 0)
             continue;
@@ -97,27 +76,28 @@ static const char *path_in_image(const struct recipe *recipe, const char *path)
             directory = *operands.items[0] == '/' ? operands.items[0]
                                                   : path_join(arena, directory, operands.items[0]);
         const char *target = text_matches(instruction->name, "COPY ADD")
-                                 ? copy_target(recipe, instruction, directory, path)
+                                 ? copy_target(build, instruction, directory, path)
                                  : NULL;
         found = target ? path_normalise(arena, target) : found;
     }
     return found;
 }
 
-static bool try_recipe(struct config_file *file, const char *path, const char *policy)
+static bool try_build(struct config_file *file, const char *path, const char *policy)
 {
     struct arena *arena = file->arena;
-    struct recipe recipe = {.arena = arena, .context = path_dirname(arena, path)};
+    struct build build = {.arena = arena};
     struct user_file text;
     struct error unreadable;
     if (user_file_read(arena, path, DOCKERFILE_MAX_SIZE, &text, &unreadable) < 0 ||
-        instructions_parse(arena, text.text, &recipe.instructions, &unreadable) < 0)
+        instructions_parse(arena, text.text, &build.instructions, &unreadable) < 0 ||
+        context_open(arena, path, path_dirname(arena, path), &build.context, &unreadable) < 0)
         return false;
-    recipe.is_agents = text_matches(text_lower(arena, text.text.data), AGENT_MARKS);
-    const char *config = path_in_image(&recipe, file->path);
+    build.is_agents = text_matches(text_lower(arena, text.text.data), AGENT_MARKS);
+    const char *config = path_in_image(&build, file->path);
     if (!config)
         return false;
-    const char *copied = path_in_image(&recipe, policy);
+    const char *copied = path_in_image(&build, policy);
     file->destiny = (struct destiny){path, text.text, LAUNCHER_PATH, config, copied};
     return true;
 }
@@ -134,8 +114,8 @@ int destiny_find(struct config_file *file, struct error *error)
         if (file_list(arena, AT_FDCWD, folder, MOST_NAMES, &names, error) < 0)
             return level == 0 ? error_wrap(error, "its folder") : 0;
         FOR_EACH (name, names)
-            if (text_matches(*name, RECIPE_NAMES) &&
-                try_recipe(file, path_join(arena, folder, *name), policy))
+            if (text_matches(*name, DOCKERFILE_NAMES) &&
+                try_build(file, path_join(arena, folder, *name), policy))
                 return 0;
         folder = path_dirname(arena, folder);
     }

@@ -93,35 +93,36 @@ static json_t *object_at(json_t *parent, const char *key)
 }
 
 /* Compose prints each dollar sign twice, and reads it so. */
-static const char *origin_of(const struct stage *stage, const char *printed)
+static const char *origin_of(const struct testbed *testbed, const char *printed)
 {
-    return replica_origin(&stage->replica, text_replace(stage->arena, printed, "$$", "$"));
+    return replica_origin(&testbed->replica, text_replace(testbed->arena, printed, "$$", "$"));
 }
 
-const char *model_dockerfile(const struct stage *stage, const json_t *service)
+const char *model_dockerfile(const struct testbed *testbed, const json_t *service)
 {
     const char *context = json_text_at(service, "build.context");
     const char *file = json_text_at(service, "build.dockerfile");
     if (!text_starts_with(context, "/") || json_at(service, "build.dockerfile_inline"))
         return NULL;
     if (!text_starts_with(file, "/"))
-        file = path_join(stage->arena, context, file ? file : "Dockerfile");
-    return origin_of(stage, file);
+        file = path_join(testbed->arena, context, file ? file : "Dockerfile");
+    return origin_of(testbed, file);
 }
 
-static json_t *printed_copy(const struct stage *stage, const char *path)
+static json_t *printed_copy(const struct testbed *testbed, const char *path)
 {
-    return json_text(text_replace(stage->arena, replica_path(&stage->replica, path), "$", "$$"));
+    return json_text(
+        text_replace(testbed->arena, replica_path(&testbed->replica, path), "$", "$$"));
 }
 
 /* Has `key` name a copy of the file or folder that it names. */
-static int use_copy(struct stage *stage, json_t *object, const char *key, bool written,
+static int use_copy(struct testbed *testbed, json_t *object, const char *key, bool written,
                     struct error *error)
 {
     const char *printed = json_text_at(object, key);
     if (!text_starts_with(printed, "/"))
         return written ? error_set(error, "compose did not resolve the path of a mount") : 0;
-    const char *path = origin_of(stage, printed);
+    const char *path = origin_of(testbed, printed);
     struct stat status = {.st_mode = S_IFDIR};
     if (text_equal(path, "/dev/null"))
         return 0;
@@ -129,33 +130,33 @@ static int use_copy(struct stage *stage, json_t *object, const char *key, bool w
     if (text_matches(path, host_folders) ||
         (lstat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)))
         return error_set(error, "it asks for the host's %s, so nothing was started", path);
-    json_object_set_new(object, key, printed_copy(stage, path));
-    return replica_copy(&stage->replica, path, written, error);
+    json_object_set_new(object, key, printed_copy(testbed, path));
+    return replica_copy(&testbed->replica, path, written, error);
 }
 
 /* The first Compose prints "SOURCE:TARGET:MODE". */
-static int isolate_short_mount(struct stage *stage, json_t *mount, struct error *error)
+static int isolate_short_mount(struct testbed *testbed, json_t *mount, struct error *error)
 {
-    struct arena *arena = stage->arena;
+    struct arena *arena = testbed->arena;
     const char *text = json_string_value(mount);
     const char *rest = strchr(text, ':');
     if (!rest || !text_matches(text, "[/.~]*"))
         return 0;
     json_auto_t *bind = json_pack("{ss%}", "source", text, (size_t)(rest - text));
-    if (use_copy(stage, bind, "source", !text_matches(rest, ":*:ro*"), error) < 0)
+    if (use_copy(testbed, bind, "source", !text_matches(rest, ":*:ro*"), error) < 0)
         return -1;
     json_string_set(mount, arena_printf(arena, "%s%s", json_text_at(bind, "source"), rest));
     return 0;
 }
 
-static int isolate_mount(struct stage *stage, json_t *mount, struct error *error)
+static int isolate_mount(struct testbed *testbed, json_t *mount, struct error *error)
 {
     if (json_is_string(mount))
-        return isolate_short_mount(stage, mount, error);
+        return isolate_short_mount(testbed, mount, error);
     if (!text_equal(json_text_at(mount, "type"), "bind"))
         return 0;
     json_object_del(json_at(mount, "bind"), "propagation");
-    return use_copy(stage, mount, "source", !json_is_true(json_at(mount, "read_only")), error);
+    return use_copy(testbed, mount, "source", !json_is_true(json_at(mount, "read_only")), error);
 }
 
 /* The others may know it by its container's name. */
@@ -188,22 +189,22 @@ static void rename_image(json_t *services, const json_t *old, const char *new)
             json_object_set_new(service, "image", json_text(new));
 }
 
-static int isolate_build(struct stage *stage, json_t *services, json_t *service, size_t number,
+static int isolate_build(struct testbed *testbed, json_t *services, json_t *service, size_t number,
                          struct error *error)
 {
     json_t *build = json_at(service, "build");
-    const char *tag = arena_printf(stage->arena, "%s-%zu", stage->name, number);
-    const char *dockerfile = model_dockerfile(stage, service);
+    const char *tag = arena_printf(testbed->arena, "%s-%zu", testbed->name, number);
+    const char *dockerfile = model_dockerfile(testbed, service);
     rename_image(services, json_at(service, "image"), tag);
     json_object_set_new(service, "image", json_text(tag));
-    delete_keys(stage->arena, build, "tags cache_to pull no_cache");
-    json_object_set_new(build, "labels", json_pack("{ss}", STAGE_LABEL, stage->name));
+    delete_keys(testbed->arena, build, "tags cache_to pull no_cache");
+    json_object_set_new(build, "labels", json_pack("{ss}", TESTBED_LABEL, testbed->name));
     if (!dockerfile)
         return 0;
-    json_object_set_new(build, "dockerfile", printed_copy(stage, dockerfile));
-    if (use_copy(stage, build, "dockerfile", false, error) < 0)
+    json_object_set_new(build, "dockerfile", printed_copy(testbed, dockerfile));
+    if (use_copy(testbed, build, "dockerfile", false, error) < 0)
         return -1;
-    return use_copy(stage, build, "context", false, error);
+    return use_copy(testbed, build, "context", false, error);
 }
 
 static void keep_one_at_most(json_t *count)
@@ -212,25 +213,25 @@ static void keep_one_at_most(json_t *count)
         json_integer_set(count, 1);
 }
 
-static int isolate_service(struct stage *stage, json_t *service, struct error *error)
+static int isolate_service(struct testbed *testbed, json_t *service, struct error *error)
 {
-    isolate_addresses(stage->arena, service);
+    isolate_addresses(testbed->arena, service);
     /* Without its labels, no proxy sends it requests. */
-    delete_keys(stage->arena, service,
+    delete_keys(testbed->arena, service,
                 "container_name ports labels label_file logging restart pull_policy develop "
                 "mac_address");
-    delete_keys(stage->arena, json_at(service, "deploy"), "restart_policy labels");
+    delete_keys(testbed->arena, json_at(service, "deploy"), "restart_policy labels");
     keep_one_at_most(json_at(service, "scale"));
     keep_one_at_most(json_at(service, "deploy.replicas"));
     size_t index = 0;
     json_t *mount = NULL;
     json_array_foreach (json_at(service, "volumes"), index, mount)
-        if (isolate_mount(stage, mount, error) < 0)
+        if (isolate_mount(testbed, mount, error) < 0)
             return -1;
     const char *image = json_text_at(service, "image");
-    if (!image || text_starts_with(image, stage->name))
+    if (!image || text_starts_with(image, testbed->name))
         return 0;
-    json_auto_t *found = stage_find_image(stage, image, error);
+    json_auto_t *found = testbed_find_image(testbed, image, error);
     return found ? 0 : -1;
 }
 
@@ -249,7 +250,7 @@ static void isolate_resources(json_t *model)
     json_object_del(model, "name");
 }
 
-int model_isolate(struct stage *stage, json_t *model, struct error *error)
+int model_isolate(struct testbed *testbed, json_t *model, struct error *error)
 {
     static const char *const sections[] = {"secrets", "configs"};
     json_t *services = json_at(model, "services");
@@ -258,14 +259,15 @@ int model_isolate(struct stage *stage, json_t *model, struct error *error)
     size_t builds = 0;
     isolate_resources(model);
     json_object_foreach (services, name, member)
-        if (json_at(member, "build") && isolate_build(stage, services, member, ++builds, error) < 0)
+        if (json_at(member, "build") &&
+            isolate_build(testbed, services, member, ++builds, error) < 0)
             return error_wrap(error, "the service '%s'", name);
     json_object_foreach (services, name, member)
-        if (isolate_service(stage, member, error) < 0)
+        if (isolate_service(testbed, member, error) < 0)
             return error_wrap(error, "the service '%s'", name);
     FOR_EACH_IN_TABLE (section, sections)
         json_object_foreach (json_at(model, *section), name, member)
-            if (use_copy(stage, member, "file", false, error) < 0)
+            if (use_copy(testbed, member, "file", false, error) < 0)
                 return error_wrap(error, "%s: '%s'", *section, name);
     return 0;
 }

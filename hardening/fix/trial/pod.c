@@ -128,12 +128,12 @@ static int check_as_kubelet(const struct workload *workload, const json_t *image
 static int start_container(const struct stand *stand, const struct workload *workload,
                            struct unit *unit, struct error *error)
 {
-    json_auto_t *body = body_of(stand->stage->arena, workload, error);
+    json_auto_t *body = body_of(stand->testbed->arena, workload, error);
     if (!body)
         return -1;
     if (!json_text_at(body, "Image"))
         return error_set(error, "it names no image");
-    json_auto_t *image = stage_find_image(stand->stage, json_text_at(body, "Image"), error);
+    json_auto_t *image = testbed_find_image(stand->testbed, json_text_at(body, "Image"), error);
     if (!image || check_as_kubelet(workload, image, error) < 0)
         return -1;
     return stand_run(stand, body, unit, error);
@@ -149,14 +149,14 @@ static int read_no_file(struct reading *reading, const char *path, struct span *
 
 static int start(struct stand *stand, struct units *units, struct error *error)
 {
-    struct stage *stage = stand->stage;
-    struct arena *arena = stage->arena;
+    struct testbed *testbed = stand->testbed;
+    struct arena *arena = testbed->arena;
     struct reading reading = {
         .arena = arena, .path = stand->path, .directory = "/", .read_file = read_no_file};
-    if (stage->no_engine)
-        return error_set(error, "%s", stage->no_engine);
-    if (replica_copy(&stage->replica, stand->path, false, error) < 0 ||
-        file_read(arena, AT_FDCWD, replica_path(&stage->replica, stand->path), LARGEST_MANIFEST,
+    if (testbed->no_engine)
+        return error_set(error, "%s", testbed->no_engine);
+    if (replica_copy(&testbed->replica, stand->path, false, error) < 0 ||
+        file_read(arena, AT_FDCWD, replica_path(&testbed->replica, stand->path), LARGEST_MANIFEST,
                   &reading.text, error) < 0 ||
         kubernetes_read(&reading, error) < 0)
         return -1;
@@ -165,7 +165,8 @@ static int start(struct stand *stand, struct units *units, struct error *error)
         if (!text_equal(workload->kind, "kubernetes"))
             continue;
         if (start_container(stand, workload, &unit, error) < 0)
-            unit.untried = mask_quote(&stage->mask, span_of(error->message), sizeof error->message);
+            unit.untried =
+                mask_quote(&testbed->mask, span_of(error->message), sizeof error->message);
         APPEND(arena, *units, unit);
     }
     return 0;
@@ -173,7 +174,7 @@ static int start(struct stand *stand, struct units *units, struct error *error)
 
 const struct stand_kind pod_stand = {
     .kind = "kubernetes",
-    .unseen = "close-egress service-account secrets runtime loopback-ports",
+    .unseen = "close-egress service-account secrets runtime restricted loopback-ports",
     .caveat = "each container ran alone, outside a cluster, with empty volumes",
     .start = start,
 };

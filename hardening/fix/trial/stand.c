@@ -12,8 +12,8 @@
 
 int stand_run(const struct stand *stand, json_t *body, struct unit *unit, struct error *error)
 {
-    struct container container = {.engine = stand->stage->engine};
-    if (stage_create(stand->stage, body, &container.id, error) < 0)
+    struct container container = {.engine = stand->testbed->engine};
+    if (testbed_create(stand->testbed, body, &container.id, error) < 0)
         return -1;
     unit->id = container.id;
     return container_act(&container, "start", NULL, error);
@@ -21,30 +21,31 @@ int stand_run(const struct stand *stand, json_t *body, struct unit *unit, struct
 
 static int build(const struct stand *stand, const char *context, struct error *error)
 {
-    const struct stage *stage = stand->stage;
+    const struct testbed *testbed = stand->testbed;
     struct tool_call call = {
-        .program = text_ends_with(stage->engine.socket, "podman.sock") ? "podman" : "docker",
-        .arguments = WORDS("build", "--force-rm", "--tag", stage->name, "--label",
-                           arena_printf(stage->arena, STAGE_LABEL "=%s", stage->name), "--file",
-                           replica_path(&stage->replica, stand->path),
-                           replica_path(&stage->replica, context))};
-    const char *host = arena_printf(stage->arena, "CONTAINER_HOST=unix://%s", stage->engine.socket);
+        .program = text_ends_with(testbed->engine.socket, "podman.sock") ? "podman" : "docker",
+        .arguments = WORDS("build", "--force-rm", "--tag", testbed->name, "--label",
+                           arena_printf(testbed->arena, TESTBED_LABEL "=%s", testbed->name),
+                           "--file", replica_path(&testbed->replica, stand->path),
+                           replica_path(&testbed->replica, context))};
+    const char *host =
+        arena_printf(testbed->arena, "CONTAINER_HOST=unix://%s", testbed->engine.socket);
     call.variables = (struct strings){&host, 1};
-    return tool_run(stage, call, error);
+    return tool_run(testbed, call, error);
 }
 
 /* With its input open, so that a shell or a server on standard input stays. */
 static int start_dockerfile(struct stand *stand, struct units *units, struct error *error)
 {
-    struct stage *stage = stand->stage;
-    const char *context = path_dirname(stage->arena, stand->path);
-    APPEND(stage->arena, *units, {.dockerfile = stand->path});
-    if (stage->no_engine)
-        return error_set(error, "%s", stage->no_engine);
-    if (replica_copy(&stage->replica, context, false, error) < 0 ||
+    struct testbed *testbed = stand->testbed;
+    const char *context = path_dirname(testbed->arena, stand->path);
+    APPEND(testbed->arena, *units, {.dockerfile = stand->path});
+    if (testbed->no_engine)
+        return error_set(error, "%s", testbed->no_engine);
+    if (replica_copy(&testbed->replica, context, false, error) < 0 ||
         build(stand, context, error) < 0)
         return -1;
-    json_auto_t *body = json_pack("{ss sb}", "Image", stage->name, "OpenStdin", true);
+    json_auto_t *body = json_pack("{ss sb}", "Image", testbed->name, "OpenStdin", true);
     return stand_run(stand, body, units->items, error);
 }
 
@@ -57,7 +58,7 @@ const struct stand_kind dockerfile_stand = {
 /* The edited config names files that as yet only the replica has. */
 static const char *redirect(const struct stand *stand, const char *text)
 {
-    const struct replica *replica = &stand->stage->replica;
+    const struct replica *replica = &stand->testbed->replica;
     struct arena *arena = replica->arena;
     FOR_EACH (edit, stand->edits) {
         const char *path = replica_origin(replica, edit->path);
@@ -72,7 +73,7 @@ static const char *redirect(const struct stand *stand, const char *text)
 
 static int start_config(struct stand *stand, struct units *units, struct error *error)
 {
-    struct replica *replica = &stand->stage->replica;
+    struct replica *replica = &stand->testbed->replica;
     APPEND(replica->arena, *units, {.config = replica_path(replica, stand->path)});
     struct span text;
     if (replica_copy(replica, stand->path, false, error) < 0 ||

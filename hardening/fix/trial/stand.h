@@ -1,16 +1,17 @@
-/* A stand is what one kind of file describes, started from the stage's replica. */
+/* A stand is what one kind of file describes, started from the testbed's replica. */
 #pragma once
 
 #include "hardening/fix/repair.h"
-#include "hardening/fix/trial/stage.h"
+#include "hardening/fix/trial/testbed.h"
 
 /* A service, a pod's container, an image that runs, or this machine. */
 struct unit {
-    const char *name;       /* of the target that it stands for; NULL for the whole file */
-    const char *id;         /* of its container, once it is started; NULL for this machine */
-    const char *dockerfile; /* the real path of the one that it is built from, or NULL */
-    const char *config;     /* on this machine: the MCP config to check */
-    const char *untried;    /* why it is not started, or NULL */
+    const char *name;         /* of the target that it stands for; NULL for the whole file */
+    const char *id;           /* of its container, once it is started; NULL for this machine */
+    const char *dockerfile;   /* the real path of the one that it is built from, or NULL */
+    const char *build_target; /* the stage of that which is built, or NULL */
+    const char *config;       /* on this machine: the MCP config to check */
+    const char *untried;      /* why it is not started, or NULL */
 };
 
 struct units {
@@ -19,7 +20,7 @@ struct units {
 };
 
 struct stand {
-    struct stage *stage;
+    struct testbed *testbed;
     const char *path;    /* the real one, of the file */
     struct edits edits;  /* that the replica has */
     const char *program; /* the user's compose program, once it is known */

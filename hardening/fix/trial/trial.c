@@ -2,11 +2,13 @@
  * into it, and then with the repairs of them all. */
 #include "formats/policy.h"
 #include "hardening/container/minimize.h"
+#include "hardening/fix/dockerfile/survey.h"
 #include "hardening/fix/fix.h"
 #include "hardening/fix/trial/search.h"
 #include "hardening/fix/trial/watch.h"
 #include "hardening/plan/plan.h"
 
+#include <strings.h>
 #include <unistd.h>
 
 /* A file comes before those that may be a part of it. */
@@ -17,7 +19,7 @@ struct session {
     struct arena *arena;
     const struct fix_request *request;
     struct patients patients;
-    struct stage stage;
+    struct testbed testbed;
     struct strings judged;    /* the paths of the patients that a trial has dealt with */
     struct strings unstarted; /* the folders of projects that could not be started */
 };
@@ -39,7 +41,7 @@ struct trial {
 static void note(const struct session *session, const char *text)
 {
     strings_add_once(session->arena, &session->request->remarks->notes,
-                     mask_quote(&session->stage.mask, span_of(text), 2 * KIB));
+                     mask_quote(&session->testbed.mask, span_of(text), 2 * KIB));
 }
 
 static const char *fact_of(struct arena *arena, const struct repair *repair, const char *column)
@@ -55,18 +57,18 @@ static bool is_of_kind(const struct patient *patient, const struct stand_kind *k
 
 static const char *real_path(const struct session *session, const char *path)
 {
-    return replica_origin(&session->stage.replica, path);
+    return replica_origin(&session->testbed.replica, path);
 }
 
 /* An error from the stand is put in `*failure`, as a trial's result. */
 static int observe(struct trial *trial, const struct sightings *baseline, struct sightings *seen,
                    const char **failure, struct error *error)
 {
-    struct stage *stage = &trial->session->stage;
+    struct testbed *testbed = &trial->session->testbed;
     struct units units = {0};
-    if (stage_clear(stage, error) < 0 ||
-        replica_apply(&stage->replica, trial->stand.edits, error) < 0 ||
-        (trial->policy && replica_copy(&stage->replica, trial->policy, false, error) < 0))
+    if (testbed_clear(testbed, error) < 0 ||
+        replica_apply(&testbed->replica, trial->stand.edits, error) < 0 ||
+        (trial->policy && replica_copy(&testbed->replica, trial->policy, false, error) < 0))
         return -1;
     trial->starts++;
     *failure = NULL;
@@ -77,7 +79,7 @@ static int observe(struct trial *trial, const struct sightings *baseline, struct
         return 0;
     }
     struct watch watch = {
-        stage, trial->policy ? replica_path(&stage->replica, trial->policy) : NULL, baseline};
+        testbed, trial->policy ? replica_path(&testbed->replica, trial->policy) : NULL, baseline};
     return watch_units(&watch, units, seen, error);
 }
 
@@ -162,8 +164,20 @@ static void record_verdict(const struct trial *trial, const struct candidate *ca
         return;
     const struct regression *first = candidate->broken.items;
     repair->refused_by =
-        mask_quote(&trial->session->stage.mask,
+        mask_quote(&trial->session->testbed.mask,
                    span_of(arena_printf(trial->arena, "%s: %s", first->name, first->message)), 400);
+}
+
+/* That is the one which a Dockerfile's fix hardens. */
+static bool builds_last_stage(const struct trial *trial, const struct sighting *sighting,
+                              const struct patient *dockerfile)
+{
+    struct survey survey;
+    struct error unreadable;
+    const char *built = sighting->unit.build_target;
+    return !built || !*built ||
+           (survey_read(trial->arena, dockerfile->text, &survey, &unreadable) == 0 &&
+            survey.stage_name && strcasecmp(built, survey.stage_name) == 0);
 }
 
 /* Why this trial cannot speak for the repair, or NULL. */
@@ -178,8 +192,11 @@ static const char *blind_spot(const struct trial *trial, const struct patient *p
             continue;
         if (sighting->down)
             reason = sighting->down;
-        else if (is_of_kind(patient, &config_stand) && sighting_count(sighting, "ok") == 0)
+        else if (is_of_kind(patient, &config_stand) && !sighting_has_working_server(sighting))
             reason = "none of its servers works as it is";
+        else if (is_of_kind(patient, &dockerfile_stand) &&
+                 !builds_last_stage(trial, sighting, patient))
+            reason = "the service is built from another stage than the last";
         else
             return NULL;
     }
@@ -237,8 +254,9 @@ static const char *policy_problem(const struct trial *trial)
     }
     if (!problem)
         return NULL;
-    return arena_printf(trial->arena, "the policy's checks were not run: %s",
-                        text_replace(trial->arena, problem, trial->stand.stage->replica.root, ""));
+    return arena_printf(
+        trial->arena, "the policy's checks were not run: %s",
+        text_replace(trial->arena, problem, trial->stand.testbed->replica.root, ""));
 }
 
 static void describe(const struct trial *trial)
@@ -294,7 +312,7 @@ static int try_patient(struct session *session, const struct stand_kind *kind,
         .arena = session->arena,
         .kind = kind,
         .patient = patient,
-        .stand = {.stage = &session->stage, .path = real_path(session, patient->path)}};
+        .stand = {.testbed = &session->testbed, .path = real_path(session, patient->path)}};
     const char *failure = NULL;
     if (find_policy(&trial, error) < 0)
         return -1;
@@ -330,7 +348,7 @@ static int try_all(struct session *session, struct error *error)
     struct edits edits = {0};
     if (patients_edit(session->arena, session->patients, &edits, error) < 0)
         return -1;
-    learn_secrets(&session->stage.mask, edits);
+    learn_secrets(&session->testbed.mask, edits);
     FOR_EACH_IN_TABLE (kind, kinds)
         FOR_EACH (patient, session->patients)
             if (is_worth_starting(session, *kind, patient) &&
@@ -347,11 +365,11 @@ int trial_choose(struct arena *arena, const struct fix_request *request, struct 
                  struct error *error)
 {
     struct session session = {.arena = arena, .request = request, .patients = patients};
-    if (stage_open(arena, &session.stage, error) < 0)
+    if (testbed_open(arena, &session.testbed, error) < 0)
         return -1;
     int result = try_all(&session, error);
     struct error leftovers;
-    if (stage_close(&session.stage, &leftovers) < 0)
+    if (testbed_close(&session.testbed, &leftovers) < 0)
         APPEND(arena, request->remarks->notes,
                arena_printf(arena, "After the trials, %s", leftovers.message));
     return result;

@@ -5,6 +5,7 @@
 #include "formats/json_values.h"
 #include "hardening/container/health.h"
 #include "hardening/container/residents.h"
+#include "hardening/container/trial.h"
 #include "hardening/plan/plan.h"
 #include "hardening/verify/checklist.h"
 
@@ -125,7 +126,7 @@ static const struct checklist *read_checklist(struct visit *visit, struct verify
                                               struct error *error)
 {
     struct arena *arena = visit->arena;
-    options.hidden = visit->watch->stage->mask.secrets;
+    options.hidden = visit->watch->testbed->mask.secrets;
     options.policy = visit->watch->policy;
     if (options.policy) {
         const struct checklist *checklist = checklist_read(arena, &options, container, error);
@@ -133,7 +134,7 @@ static const struct checklist *read_checklist(struct visit *visit, struct verify
             return checklist;
         visit->sighting->policy_problem = arena_strdup(arena, error->message);
     }
-    options.policy = path_join(arena, visit->watch->stage->folder, "no-policy");
+    options.policy = path_join(arena, visit->watch->testbed->folder, "no-policy");
     if (file_replace(options.policy, span_of("version: 1\n"), error) < 0)
         return NULL;
     return checklist_read(arena, &options, container, error);
@@ -201,13 +202,13 @@ static int visit_container(struct visit *visit, struct error *error)
 int watch_units(const struct watch *watch, struct units units, struct sightings *seen,
                 struct error *error)
 {
-    struct arena *arena = watch->stage->arena;
+    struct arena *arena = watch->testbed->arena;
     int64_t started = monotonic_ms();
     FOR_EACH (unit, units) {
         struct sighting sighting = {.unit = *unit, .down = unit->untried};
         struct visit visit = {.watch = watch,
                               .arena = arena,
-                              .container.engine = watch->stage->engine,
+                              .container.engine = watch->testbed->engine,
                               .before = find_sighting(watch->baseline, unit->name),
                               .sighting = &sighting,
                               .started = started};
@@ -270,10 +271,10 @@ struct regressions sightings_compare(struct arena *arena, struct sightings befor
     return all;
 }
 
-size_t sighting_count(const struct sighting *sighting, const char *status)
+bool sighting_has_working_server(const struct sighting *sighting)
 {
     json_auto_t *report = report_of(sighting);
-    return verify_count(report, status);
+    return count_working(report, "servers") > 0;
 }
 
 static struct strings checks_with(struct arena *arena, const struct sighting *sighting,

@@ -25,7 +25,7 @@ struct sightings {
 };
 
 struct watch {
-    struct stage *stage;
+    struct testbed *testbed;
     const char *policy;               /* a path in the replica, or NULL */
     const struct sightings *baseline; /* NULL for the original itself */
 };
@@ -36,8 +36,7 @@ MUST_CHECK int watch_units(const struct watch *watch, struct units units, struct
 struct regressions sightings_compare(struct arena *arena, struct sightings before,
                                      struct sightings after);
 
-/* How many of its servers and commands have that status. */
-size_t sighting_count(const struct sighting *sighting, const char *status);
+bool sighting_has_working_server(const struct sighting *sighting);
 
 /* What was checked, and what fails already. */
 const char *sighting_describe(struct arena *arena, const struct sighting *sighting);
