@@ -6,6 +6,7 @@
 #include "hardening/edit/revision.h"
 #include "hardening/paths.h"
 #include "hardening/verify/mask.h"
+#include "hardening/edit/spelling.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -272,13 +273,21 @@ static void learn_from_lists(struct mask *mask, struct span text)
     }
 }
 
+static void learn_hidden(struct mask *mask, const struct edit *edit)
+{
+    FOR_EACH (value, edit->hidden) {
+        mask_learn(mask, *value);
+        strings_add_once(mask->arena, &mask->secrets, **value ? *value : NULL);
+    }
+    struct strings spellings = spellings_find(mask->arena, edit->before, edit->hidden);
+    FOR_EACH (spelling, spellings)
+        strings_add_once(mask->arena, &mask->secrets, *spelling);
+}
+
 static void learn_secrets(struct mask *mask, struct edits edits, struct revisions revisions)
 {
     FOR_EACH (edit, edits)
-        FOR_EACH (value, edit->hidden) {
-            mask_learn(mask, *value);
-            strings_add_once(mask->arena, &mask->secrets, **value ? *value : NULL);
-        }
+        learn_hidden(mask, edit);
     FOR_EACH (revision, revisions) {
         if (revision->edit.kind == EDIT_SECRET)
             mask_learn(mask, revision->next.data);

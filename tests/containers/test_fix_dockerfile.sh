@@ -87,6 +87,23 @@ test_an_unseen_entrypoint_is_not_replaced() {
     expect_settled
 }
 
+test_a_plain_fix_repeats_no_user_that_could_become_root() {
+    printf '%s\n' 'FROM debian:12' 'ARG WHO=app' 'USER $WHO' 'ARG WHO=root' >Dockerfile
+    fix --fix
+    expect_lines '^(USER|RUN)' 'USER $WHO'
+}
+
+test_no_patch_shows_a_value_that_is_written_in_pieces() {
+    local first second
+    first=$(token plain) second=$(token plain)
+    printf '%s\n' 'FROM debian:12' "ENV API_TOKEN=\"$first\\" "$second\"" >Dockerfile
+    printf '%s\n' 'services:' '  app:' '    image: app' '    environment:' \
+        "      API_SECRET: 'x''$second'" >compose.yaml
+    capture mcpaudit --fix=all --dry-run Dockerfile compose.yaml
+    expect_text report "API_SECRET: '[hidden]'"
+    expect_equal "$(grep -c -e "$first" -e "$second" report)" 0
+}
+
 test_an_image_with_no_shell_gets_no_run() {
     printf '%s\n' 'FROM golang:1.22 AS build' 'RUN go build' 'FROM gcr.io/distroless/static' \
         'COPY --from=build /app /app' 'ENTRYPOINT ["/app"]' >Dockerfile

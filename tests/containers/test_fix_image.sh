@@ -155,7 +155,7 @@ test_an_env_file_of_an_image_is_not_looked_for_on_this_machine() {
 test_verify_wraps_no_server_if_none_works() {
     slow
     with_server offline '{"command": "false"}'
-    fix --fix --verify --dry-run -f json image:offline
+    fix --fix --verify --dry-run image:offline
     expect_text said 'No server works with no network'
     expect_equal "$(grep -c wrapped-1 said)" 0
 }

@@ -23,6 +23,8 @@ static const char NO_SHELL[] = "the image has no shell to do that with; change t
 /* What a step that needs root and the usual tools may meet, or NULL. */
 static const char *risk_of_step(const struct chart *chart)
 {
+    if (chart->survey.user_may_differ)
+        return "its USER is said again at the end, where the variable in it may have another value";
     if (chart->survey.has_tools)
         return NULL;
     return arena_printf(chart->arena,

@@ -1,6 +1,7 @@
 #include "hardening/fix/dockerfile/survey.h"
 
 #include "formats/encoding.h"
+#include "hardening/fix/dockerfile/reach.h"
 
 #include <string.h>
 
@@ -98,6 +99,20 @@ static void read_start(struct arena *arena, struct survey *survey, const struct 
             survey->own_entrypoint = instruction;
 }
 
+/* Not every builder hands an ARG on to the next stage. */
+static bool may_expand_otherwise(struct arena *arena, const struct survey *survey,
+                                 const struct setting *user)
+{
+    FOR_EACH (later, survey->instructions) {
+        if (later->line <= user->line || !text_matches(later->name, "ARG ENV"))
+            continue;
+        FOR_EACH (word, later->words)
+            if (names_variable(user->written, arena_copy(arena, word->text, strcspn(word->text, "="))))
+                return true;
+    }
+    return user->line < survey->stage_line && strchr(user->written, '$');
+}
+
 int survey_read(struct arena *arena, struct span text, struct survey *survey, struct error *error)
 {
     size_t mark_size = encoding_mark_size(text);
@@ -125,6 +140,7 @@ int survey_read(struct arena *arena, struct span text, struct survey *survey, st
     add_stages(arena, survey, last);
     const struct setting *user = survey_find(survey, "USER", "");
     survey->user = user ? text_replace(arena, user->written, "\\\n", "") : NULL;
+    survey->user_may_differ = user && may_expand_otherwise(arena, survey, user);
     read_start(arena, survey, last);
     judge_base(arena, survey);
     return 0;
