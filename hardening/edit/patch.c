@@ -4,9 +4,9 @@
 #include "formats/encoding.h"
 #include "hardening/edit/draft.h"
 #include "hardening/edit/revision.h"
+#include "hardening/edit/spelling.h"
 #include "hardening/paths.h"
 #include "hardening/verify/mask.h"
-#include "hardening/edit/spelling.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -182,8 +182,10 @@ test_a_copy_gets_the_rules() {
     slow
     settings
     start_agent --network user --dns 198.51.100.53
+    wait_for connects 198.51.100.7 443
+    docker exec agent busybox nc -w 5 198.51.100.7 443 -e true
     hardens 0 egress agent
-    policy closed '! timeout 10 bash -c "exec 3<>/dev/tcp/198.51.100.7/443"'
+    policy closed '! busybox nc -w 5 198.51.100.7 443 -e true'
     hardens 0 minimize agent
     hardens 0 undo agent
     expect_as_before

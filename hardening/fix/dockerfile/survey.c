@@ -107,7 +107,8 @@ static bool may_expand_otherwise(struct arena *arena, const struct survey *surve
         if (later->line <= user->line || !text_matches(later->name, "ARG ENV"))
             continue;
         FOR_EACH (word, later->words)
-            if (names_variable(user->written, arena_copy(arena, word->text, strcspn(word->text, "="))))
+            if (names_variable(user->written,
+                               arena_copy(arena, word->text, strcspn(word->text, "="))))
                 return true;
     }
     return user->line < survey->stage_line && strchr(user->written, '$');

@@ -19,7 +19,7 @@ struct survey {
     bool has_tools; /* find, sed and root to run them with are known to be there */
 
     const char *user;       /* the last USER, as written; NULL if there is none */
-    bool user_may_differ; /* it names a variable, which may have another value at the end */
+    bool user_may_differ;   /* it names a variable, which may have another value at the end */
     const char *other_user; /* the last one that names no root, or NULL */
     const char *directory;  /* or NULL */
 
