@@ -29,6 +29,43 @@ int take_fd(int *fd)
     return taken;
 }
 
+/* close_range(2) came with Linux 5.9, and an older seccomp profile refuses it. */
+void close_between(unsigned first, unsigned last)
+{
+    if (first > last || close_range(first, last, 0) == 0)
+        return;
+    for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd <= (long)last && fd < limit; fd++)
+        close((int)fd);
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
+bool file_is_regular(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool file_exists_in(struct arena *arena, const char *folder, const char *name)
+{
+    return access(path_join(arena, folder, name), F_OK) == 0;
+}
+
+bool file_is_at(const struct stat *file, const char *path)
+{
+    struct stat other;
+    return stat(path, &other) == 0 && file_is_same(file, &other);
+}
+
+bool file_is_same(const struct stat *one, const struct stat *other)
+{
+    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
+}
+
 int file_read_fd(struct arena *arena, int fd, size_t limit, struct span *content,
                  struct error *error)
 {
@@ -81,6 +118,12 @@ const char *file_read_link(struct arena *arena, int directory_fd, const char *pa
     return length < 0 ? NULL : arena_copy(arena, target, (size_t)length);
 }
 
+const char *file_beside_self(struct arena *arena, const char *name)
+{
+    const char *self = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
+    return self ? path_join(arena, path_dirname(arena, self), name) : NULL;
+}
+
 static void close_directory(DIR **directory)
 {
     if (*directory)
@@ -112,6 +155,11 @@ int file_list(struct arena *arena, int directory_fd, const char *path, size_t li
     }
     strings_sort(*names);
     return 0;
+}
+
+int file_open_log(const char *path)
+{
+    return open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
 }
 
 int file_write_fd(int fd, struct span content, struct error *error)

@@ -134,6 +134,14 @@ bool strings_contain(struct strings strings, const char *text)
     return false;
 }
 
+bool strings_equal(struct strings a, struct strings b)
+{
+    for (size_t i = 0; i < a.count && i < b.count; i++)
+        if (!text_equal(a.items[i], b.items[i]))
+            return false;
+    return a.count == b.count;
+}
+
 static int compare_texts(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -149,6 +157,20 @@ void strings_add_once(struct arena *arena, struct strings *strings, const char *
 {
     if (text && !strings_contain(*strings, text))
         APPEND(arena, *strings, text);
+}
+
+void strings_add_each_once(struct arena *arena, struct strings *strings, struct strings more)
+{
+    FOR_EACH (text, more)
+        strings_add_once(arena, strings, *text);
+}
+
+char **strings_to_vector(struct arena *arena, struct strings strings)
+{
+    char **vector = arena_alloc(arena, (strings.count + 1) * sizeof *vector);
+    for (size_t i = 0; i < strings.count; i++)
+        vector[i] = (char *)strings.items[i];
+    return vector;
 }
 
 /* The length of the well-formed UTF-8 sequence at `bytes`, or 0. */
@@ -276,7 +298,9 @@ const char *path_normalise(struct arena *arena, const char *path)
     struct strings kept = {segments.items, 0};
     FOR_EACH (segment, segments) {
         bool climbs = text_equal(*segment, "..");
-        if (climbs && kept.count > 0 && !text_matches(kept.items[kept.count - 1], ".. ~"))
+        const char *last = kept.count > 0 ? kept.items[kept.count - 1] : NULL;
+        bool at_home = kept.count == 1 && text_starts_with(path, "~/");
+        if (climbs && last && !text_equal(last, "..") && !at_home)
             kept.count--;
         else if (!text_equal(*segment, ".") && !(climbs && absolute))
             kept.items[kept.count++] = *segment;

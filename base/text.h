@@ -49,10 +49,15 @@ const char *text_join(struct arena *arena, struct strings strings, const char *s
 const char *text_lower(struct arena *arena, const char *text);
 
 bool strings_contain(struct strings strings, const char *text);
+bool strings_equal(struct strings a, struct strings b);
 void strings_sort(struct strings strings);
 
 /* Appends `text` itself, not a copy, unless it is NULL or there already. */
 void strings_add_once(struct arena *arena, struct strings *strings, const char *text);
+void strings_add_each_once(struct arena *arena, struct strings *strings, struct strings more);
+
+/* As execve(2) takes them: the same texts, and a NULL after the last. */
+char **strings_to_vector(struct arena *arena, struct strings strings);
 
 /* Valid UTF-8 on one line that cannot steer a terminal or hide text: invalid bytes, control
  * characters and invisible or direction-changing ones become \xNN. Escaping twice is harmless. */
@@ -68,7 +73,8 @@ const char *path_basename(const char *path);
 const char *path_dirname(struct arena *arena, const char *path);
 const char *path_join(struct arena *arena, const char *directory, const char *name);
 
-/* Without ".", "..", and repeated or trailing slashes, as far as the text alone allows. */
+/* Without ".", "..", and repeated or trailing slashes, as far as the text alone allows.
+ * A "~" at the very start is a home, whose parent is not known. */
 const char *path_normalise(struct arena *arena, const char *path);
 
 /* What follows `directory` in `path`, without a leading slash: "" for the directory itself,

@@ -7,6 +7,19 @@
 #define FORMAT "%Y-%m-%dT%H:%M:%SZ"
 #define LAST_SECOND_OF_9999 253402300799
 
+static const char *format(struct arena *arena, time_t seconds)
+{
+    struct tm parts = {0};
+    char text[64] = "";
+    strftime(text, sizeof text, FORMAT, gmtime_r(&seconds, &parts));
+    return arena_strdup(arena, text);
+}
+
+const char *timestamp_of_clock(struct arena *arena)
+{
+    return format(arena, time(NULL));
+}
+
 const char *timestamp_now(struct arena *arena, struct error *error)
 {
     const char *fixed = getenv("SOURCE_DATE_EPOCH");
@@ -16,10 +29,7 @@ const char *timestamp_now(struct arena *arena, struct error *error)
         error_set(error, "SOURCE_DATE_EPOCH must be a number of seconds since 1970");
         return NULL;
     }
-    struct tm parts = {0};
-    char text[64] = "";
-    strftime(text, sizeof text, FORMAT, gmtime_r(&(time_t){(time_t)seconds}, &parts));
-    return arena_strdup(arena, text);
+    return format(arena, (time_t)seconds);
 }
 
 int64_t timestamp_seconds(const char *text)

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+const char *timestamp_of_clock(struct arena *arena);
+
 /* SOURCE_DATE_EPOCH, if it is set, takes the clock's place. */
 const char *timestamp_now(struct arena *arena, struct error *error);
 

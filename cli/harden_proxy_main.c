@@ -1,6 +1,7 @@
 /* harden-proxy: holds secrets, and adds them to the requests of an agent or a sandboxed server. */
 #include "base/arguments.h"
 #include "base/destination.h"
+#include "base/file.h"
 #include "formats/proxy_orders.h"
 #include "hardening/proxy/process.h"
 #include "hardening/proxy/serve.h"
@@ -33,7 +34,7 @@ struct flags {
 static bool is_given(struct arena *arena, struct strings environment, const char *variable)
 {
     return environment_get(environment, variable) ||
-           access(path_join(arena, SECRETS_FOLDER, variable), F_OK) == 0;
+           file_exists_in(arena, SECRETS_FOLDER, variable);
 }
 
 static int add_anthropic(struct arena *arena, struct agent_options *options, struct error *error)

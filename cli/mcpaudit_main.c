@@ -16,7 +16,6 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 static struct text_style terminal_style(bool verbose)
@@ -209,12 +208,10 @@ static int open_targets(struct run *run, struct error *error)
     return 0;
 }
 
+/* By the clock, so that SOURCE_DATE_EPOCH cannot keep a waiver from expiring. */
 static const char *today_in_utc(struct arena *arena)
 {
-    time_t now = time(NULL);
-    struct tm day = {0};
-    gmtime_r(&now, &day);
-    return arena_printf(arena, "%04d-%02d-%02d", day.tm_year + 1900, day.tm_mon + 1, day.tm_mday);
+    return arena_copy(arena, timestamp_of_clock(arena), sizeof "2027-06-30" - 1);
 }
 
 static int set_up_gate(struct run *run, struct rules rules, struct error *error)

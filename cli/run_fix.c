@@ -1,10 +1,10 @@
 /* --fix: audit, repair, and audit again until nothing is left to do. */
 #include "base/file.h"
 #include "cli/run.h"
+#include "formats/launcher_note.h"
 #include "hardening/edit/draft.h"
 #include "hardening/fix/driver.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -15,13 +15,12 @@ static struct fix_job job_for(struct run *run)
 {
     struct arena *arena = &run->arena;
     const struct options *options = &run->options;
-    const char *self = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
+    const char *launcher = file_beside_self(arena, LAUNCHER_NAME);
     const char *first = run->targets.items[0].name;
     struct fix_job job = {
         .request = {.options = {.runtime = options->runtime,
                                 .override = options->override,
-                                .launcher = path_join(arena, path_dirname(arena, self ? self : "/"),
-                                                      "harden-run")},
+                                .launcher = launcher ? launcher : "/" LAUNCHER_NAME},
                     .all = options->fix_all,
                     .dry_run = options->dry_run,
                     .verify = options->verify,

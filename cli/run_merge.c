@@ -83,7 +83,7 @@ static int check_version(const json_t *rest, struct error *error)
     if (!json_at(rest, "schema_version") || !json_at(rest, "targets") ||
         (json_at(rest, "format") && !text_equal(json_text_at(rest, "format"), "mcpaudit-snapshot")))
         return error_set(error, NEITHER);
-    if (json_integer_value(json_at(rest, "schema_version")) != 1)
+    if (json_integer_at(rest, "schema_version") != 1)
         return error_set(error, "this mcpaudit reads schema_version 1 only");
     return 0;
 }

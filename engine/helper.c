@@ -52,8 +52,9 @@ static json_t *definition(const struct helper *helper)
 /* Not from PATH, where any program may have that name. */
 static int read_collector(struct arena *arena, struct span *program, struct error *error)
 {
-    const char *self = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
-    const char *path = path_join(arena, path_dirname(arena, self ? self : "/"), COLLECTOR);
+    const char *path = file_beside_self(arena, COLLECTOR);
+    if (!path)
+        return error_errno(error, "cannot find mcpaudit's own file through /proc");
     if (file_read(arena, AT_FDCWD, path, MAX_COLLECTOR_SIZE, program, error) < 0)
         return error_wrap(error, "install " COLLECTOR " beside mcpaudit, or use --helper=IMAGE");
     return 0;

@@ -32,15 +32,10 @@ static void add(struct description *description, const char *key, size_t item,
     APPEND(description->arena, description->workload.settings, setting);
 }
 
-static const char *text_at(const json_t *object, const char *key)
+static const char *filled_text_at(const json_t *object, const char *key)
 {
     const char *text = json_text_at(object, key);
     return text && *text ? text : NULL;
-}
-
-static int64_t number_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_at(object, key));
 }
 
 static void read_plain_values(struct description *description)
@@ -166,7 +161,7 @@ static void read_namespaces(struct description *description)
                  {"uts", "HostConfig.UTSMode"},
                  {"user", "HostConfig.UsernsMode"}};
     FOR_EACH_IN_TABLE (entry, modes) {
-        const char *mode = text_at(description->container, entry->key);
+        const char *mode = filled_text_at(description->container, entry->key);
         struct setting setting = {SETTING_NAMESPACE, .name = entry->name, .value = "private"};
         if (text_equal(mode, "host"))
             setting.value = mode;
@@ -185,7 +180,7 @@ static void read_namespaces(struct description *description)
 static void read_networks(struct description *description)
 {
     static const char key[] = "HostConfig.NetworkMode";
-    const char *mode = text_at(description->container, key);
+    const char *mode = filled_text_at(description->container, key);
     json_auto_t *names = must_have(json_object());
     /* A container can be taken off "none" and connected to another network later. */
     json_object_update(names, json_at(description->container, "NetworkSettings.Networks"));
@@ -223,10 +218,10 @@ static void read_ports(struct description *description)
 
 static int64_t thousandths_of_a_cpu(const json_t *config)
 {
-    int64_t period = number_at(config, "CpuPeriod");
-    int64_t quota = number_at(config, "CpuQuota");
-    if (number_at(config, "NanoCpus") >= 1000000)
-        return number_at(config, "NanoCpus") / 1000000;
+    int64_t period = json_integer_at(config, "CpuPeriod");
+    int64_t quota = json_integer_at(config, "CpuQuota");
+    if (json_integer_at(config, "NanoCpus") >= 1000000)
+        return json_integer_at(config, "NanoCpus") / 1000000;
     if (quota > 0 && quota < INT64_MAX / 1000)
         return quota * 1000 / (period > 0 ? period : 100000);
     return 1000 * cpu_list_count(json_text_at(config, "CpusetCpus"));
@@ -244,26 +239,26 @@ static void add_limit(struct description *description, const char *key, const ch
 static void read_limits(struct description *description)
 {
     const json_t *config = json_at(description->container, "HostConfig");
-    add_limit(description, "HostConfig.Memory", "memory", number_at(config, "Memory"));
+    add_limit(description, "HostConfig.Memory", "memory", json_integer_at(config, "Memory"));
     add_limit(description, "HostConfig.NanoCpus", "cpu", thousandths_of_a_cpu(config));
-    add_limit(description, "HostConfig.PidsLimit", "pids", number_at(config, "PidsLimit"));
+    add_limit(description, "HostConfig.PidsLimit", "pids", json_integer_at(config, "PidsLimit"));
     size_t index = 0;
     json_t *limit = NULL;
     json_array_foreach (json_at(config, "Ulimits"), index, limit)
         add(description, "HostConfig.Ulimits", index,
             (struct setting){SETTING_ULIMIT, .name = json_text_at(limit, "Name"),
-                             .value =
-                                 arena_printf(description->arena, "%" PRId64 ":%" PRId64,
-                                              number_at(limit, "Soft"), number_at(limit, "Hard"))});
+                             .value = arena_printf(description->arena, "%lld:%lld",
+                                                   json_integer_at(limit, "Soft"),
+                                                   json_integer_at(limit, "Hard"))});
 }
 
 static void read_supervision(struct description *description)
 {
     const json_t *policy = json_at(description->container, "HostConfig.RestartPolicy");
-    const char *restart = text_at(policy, "Name");
-    if (restart && number_at(policy, "MaximumRetryCount") > 0)
-        restart = arena_printf(description->arena, "%s:%" PRId64, restart,
-                               number_at(policy, "MaximumRetryCount"));
+    const char *restart = filled_text_at(policy, "Name");
+    if (restart && json_integer_at(policy, "MaximumRetryCount") > 0)
+        restart = arena_printf(description->arena, "%s:%lld", restart,
+                               json_integer_at(policy, "MaximumRetryCount"));
     if (restart)
         add(description, "HostConfig.RestartPolicy", WHOLE,
             (struct setting){SETTING_RESTART, .value = restart});
@@ -280,7 +275,7 @@ static struct workload describe(struct arena *arena, const json_t *container, co
     struct description description = {
         arena, container, lines,
         .workload = {.kind = "inspect",
-                     .name = path_basename(text_at(container, "Name")),
+                     .name = path_basename(filled_text_at(container, "Name")),
                      .path = path,
                      .line = lines ? lines->line : 0}};
     read_plain_values(&description);

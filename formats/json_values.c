@@ -20,6 +20,11 @@ const char *json_text_at(const json_t *object, const char *path)
     return json_string_value(json_at(object, path));
 }
 
+json_int_t json_integer_at(const json_t *object, const char *path)
+{
+    return json_integer_value(json_at(object, path));
+}
+
 struct strings json_strings_at(struct arena *arena, const json_t *object, const char *path)
 {
     struct strings strings = {0};

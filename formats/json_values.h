@@ -9,6 +9,7 @@
 /* The value at a dotted path such as "HostConfig.Privileged". */
 json_t *json_at(const json_t *object, const char *path);
 const char *json_text_at(const json_t *object, const char *path);
+json_int_t json_integer_at(const json_t *object, const char *path); /* 0 if there is none */
 
 /* The strings of an array, borrowed from it. */
 struct strings json_strings_at(struct arena *arena, const json_t *object, const char *path);

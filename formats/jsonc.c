@@ -294,6 +294,12 @@ const struct jsonc *jsonc_member(const struct jsonc *object, const char *key)
     return NULL;
 }
 
+const char *jsonc_member_text(const struct jsonc *object, const char *key)
+{
+    const struct jsonc *member = jsonc_member(object, key);
+    return member ? member->text : NULL;
+}
+
 bool jsonc_is(const struct jsonc *value, enum jsonc_type type)
 {
     return value && value->type == type;

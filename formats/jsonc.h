@@ -36,8 +36,9 @@ struct jsonc {
  * An error starts with "line N: " and quotes nothing. */
 const struct jsonc *jsonc_parse(struct arena *arena, struct span text, struct error *error);
 
-/* Both take NULL, so a missing level gives a missing value. */
+/* All three take NULL, so a missing level gives a missing value. */
 const struct jsonc *jsonc_member(const struct jsonc *object, const char *key);
+const char *jsonc_member_text(const struct jsonc *object, const char *key);
 bool jsonc_is(const struct jsonc *value, enum jsonc_type type);
 
 /* "an object", "a string", ... */

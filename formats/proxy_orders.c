@@ -84,11 +84,6 @@ static json_t *receive_packet(int socket, size_t limit, struct descriptors *desc
     return value;
 }
 
-static json_int_t number_at(const json_t *object, const char *key)
-{
-    return json_integer_value(json_at(object, key));
-}
-
 int proxy_greeting_send(int socket, struct error *error)
 {
     return send_packet(socket, json_pack("{si}", "protocol", PROTOCOL), NULL, error);
@@ -99,7 +94,7 @@ int proxy_greeting_receive(int socket, struct error *error)
     json_auto_t *greeting = receive_packet(socket, LARGEST_NOTE, NULL, error);
     if (!greeting)
         return -1;
-    if (number_at(greeting, "protocol") != PROTOCOL)
+    if (json_integer_at(greeting, "protocol") != PROTOCOL)
         return error_set(error, "it is of another version; install the programs together");
     return 0;
 }
@@ -135,7 +130,7 @@ static int secret_from_json(struct arena *arena, const json_t *object, struct po
         .value = json_copy_text(arena, object, "source.value"),
         .file = json_copy_text(arena, object, "source.file"),
         .command = json_copy_strings(arena, object, "source.command"),
-        .lifetime_seconds = (uint64_t)number_at(object, "source.lifetime"),
+        .lifetime_seconds = (uint64_t)json_integer_at(object, "source.lifetime"),
         .field = json_copy_text(arena, object, "source.field"),
         .expiry_field = json_copy_text(arena, object, "source.expiry_field"),
     };
@@ -148,7 +143,7 @@ static int secret_from_json(struct arena *arena, const json_t *object, struct po
     for (size_t i = 0; i < json_array_size(hosts); i++) {
         const json_t *entry = json_array_get(hosts, i);
         const struct secret_host host = {json_copy_text(arena, entry, "name"),
-                                         (uint16_t)number_at(entry, "port"),
+                                         (uint16_t)json_integer_at(entry, "port"),
                                          json_is_true(json_at(entry, "plain"))};
         if (!host.name)
             return -1;
@@ -243,8 +238,8 @@ int proxy_connection_receive(int socket, struct policy_secrets secrets,
     struct secret_hosts hosts = {0};
     struct strings names = json_strings_at(&arena, object, "hosts");
     FOR_EACH (name, names)
-        secret_hosts_add(&hosts,
-                         secret_host_find(secrets, *name, (uint16_t)number_at(object, "port")));
+        secret_hosts_add(
+            &hosts, secret_host_find(secrets, *name, (uint16_t)json_integer_at(object, "port")));
     if (hosts.count == 0 || client < 0 || upstream < 0)
         return error_set(error, "a connection came without its host or its sockets; "
                                 "is the limit of open files too low?");

@@ -252,3 +252,8 @@ int seccomp_profile_add_rule(scmp_filter_ctx context, const struct seccomp_rule 
             result = seccomp_rule_add_array(context, rule->action, number, 1, condition);
     return result;
 }
+
+bool seccomp_action_allows(uint32_t action)
+{
+    return action == SCMP_ACT_ALLOW || action == SCMP_ACT_LOG;
+}

@@ -32,6 +32,9 @@ struct seccomp_host {
 /* The architecture that this program was built for, as the engines spell it. */
 const char *seccomp_native_architecture(void);
 
+/* Whether a call goes ahead with nobody asked. */
+bool seccomp_action_allows(uint32_t action);
+
 /* Keeps the rules that apply on `host`, in order. Names are borrowed from `document`. */
 MUST_CHECK int seccomp_profile_read(struct arena *arena, json_t *document,
                                     const struct seccomp_host *host,

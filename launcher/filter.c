@@ -31,17 +31,12 @@ static const struct start_need {
     {"*/ld-linux*", "close"},
 };
 
-static bool lets_through(uint32_t action)
-{
-    return action == SCMP_ACT_ALLOW || action == SCMP_ACT_LOG;
-}
-
 static int check_enforceable(const struct seccomp_profile *profile, struct error *error)
 {
     bool notifies = profile->default_action == SCMP_ACT_NOTIFY;
     FOR_EACH (rule, profile->rules) {
         notifies = notifies || rule->action == SCMP_ACT_NOTIFY;
-        if (lets_through(rule->action) || !lets_through(profile->default_action))
+        if (seccomp_action_allows(rule->action) || !seccomp_action_allows(profile->default_action))
             continue;
         FOR_EACH (name, rule->names)
             if (seccomp_syscall_resolve_name(*name) == __NR_SCMP_ERROR)
@@ -79,13 +74,13 @@ int filter_read_profile(struct arena *arena, const char *path, capability_set ca
 /* As in libseccomp, the first rule without conditions settles a call. */
 static bool may_let_through(const struct seccomp_profile *profile, const char *call)
 {
-    bool possible = lets_through(profile->default_action);
+    bool possible = seccomp_action_allows(profile->default_action);
     FOR_EACH (rule, profile->rules) {
         if (rule->action == profile->default_action || !strings_contain(rule->names, call))
             continue;
         if (rule->conditions.count == 0)
-            return lets_through(rule->action);
-        possible = possible || lets_through(rule->action);
+            return seccomp_action_allows(rule->action);
+        possible = possible || seccomp_action_allows(rule->action);
     }
     return possible;
 }

@@ -38,20 +38,12 @@ static int set_limits(const struct resource_limits *limits, struct error *error)
     return 0;
 }
 
-static char **environment_of(struct arena *arena, const struct sandbox *sandbox)
-{
-    char **variables = arena_alloc(arena, (sandbox->environment.count + 1) * sizeof *variables);
-    for (size_t i = 0; i < sandbox->environment.count; i++)
-        variables[i] = (char *)sandbox->environment.items[i];
-    return variables;
-}
-
 int seal_further_and_run(struct arena *arena, const struct sandbox *sandbox, enum egress_mode mode,
                          int egress_socket, struct refusals more, struct error *error)
 {
     /* Under no_new_privs, what stays in the bounding set cannot be had. */
     capability_set left_in_bounding_set = 0;
-    environ = environment_of(arena, sandbox);
+    environ = strings_to_vector(arena, sandbox->environment);
     if (enter_directory(sandbox, error) < 0 ||
         privileges_drop(arena, &(struct privileges){0}, &left_in_bounding_set, error) < 0 ||
         egress_confine(mode, sandbox->duties, egress_socket, error) < 0 ||

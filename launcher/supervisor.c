@@ -38,15 +38,6 @@ struct supervision {
     int lifeline; /* between launcher and keeper: it closes when the other dies */
 };
 
-/* close_range(2) came with Linux 5.9, and an older seccomp profile refuses it. */
-static void close_between(unsigned first, unsigned last)
-{
-    if (first > last || close_range(first, last, 0) == 0)
-        return;
-    for (long fd = first, limit = sysconf(_SC_OPEN_MAX); fd <= (long)last && fd < limit; fd++)
-        close((int)fd);
-}
-
 /* The client must see the server close its input or output. Standard error stays, for refusals. */
 static void let_go_of_streams(void)
 {

@@ -1,5 +1,6 @@
 #include "reports/fixes.h"
 
+#include "formats/json_values.h"
 #include "reports/layout.h"
 
 enum { TARGETS_NAMED = 5 };
@@ -152,14 +153,6 @@ void append_fix_account(struct buffer *output, struct text_style style,
                       *command);
 }
 
-static json_t *strings_to_json(struct strings strings)
-{
-    json_t *array = must_have(json_array());
-    FOR_EACH (text, strings)
-        json_array_append_new(array, json_string(*text));
-    return array;
-}
-
 static json_t *repair_to_json(const struct repair_record *repair)
 {
     static const char *const states[] = {"made", "planned", "risky", "refused", "blocked"};
@@ -180,7 +173,7 @@ json_t *edit_to_json(const struct repair_record *repair)
                                         (json_int_t)item->end_column, "text", item->text));
     json_t *edit = repair_to_json(repair);
     json_object_set_new(edit, "replacements", replacements);
-    json_object_set_new(edit, "new_files", strings_to_json(repair->new_files));
+    json_object_set_new(edit, "new_files", json_text_array(repair->new_files));
     return edit;
 }
 
@@ -189,13 +182,13 @@ json_t *fix_account_to_json(const struct fix_account *account)
     json_t *repairs = must_have(json_array());
     FOR_EACH (repair, account->repairs) {
         json_t *entry = must_have(json_pack("{ss ss* so sb}", "target", repair->target, "path",
-                                            repair->path, "rules", strings_to_json(repair->rules),
+                                            repair->path, "rules", json_text_array(repair->rules),
                                             "verified", repair->verified));
         json_object_update_new(entry, repair_to_json(repair));
         json_array_append_new(repairs, entry);
     }
     return must_have(json_pack(
         "{sb sb so so so so}", "dry_run", account->dry_run, "finished", !account->broke_off,
-        "repairs", repairs, "files", strings_to_json(account->files), "notes",
-        strings_to_json(account->notes), "undo", strings_to_json(account->undo)));
+        "repairs", repairs, "files", json_text_array(account->files), "notes",
+        json_text_array(account->notes), "undo", json_text_array(account->undo)));
 }

@@ -52,21 +52,14 @@ static struct exposure_path keep_path(struct merger *merger, const struct exposu
     return kept;
 }
 
-static bool same_texts(struct strings a, struct strings b)
-{
-    for (size_t i = 0; i < a.count && i < b.count; i++)
-        if (!text_equal(a.items[i], b.items[i]))
-            return false;
-    return a.count == b.count;
-}
-
 static void join_path(struct merger *merger, struct exposure_paths *kept,
                       const struct exposure_path *path)
 {
     struct exposure_path *rival = NULL;
     FOR_EACH (other, *kept)
         if (text_equal(other->id, path->id) && text_equal(other->title, path->title) &&
-            same_texts(other->assets, path->assets) && same_texts(other->servers, path->servers))
+            strings_equal(other->assets, path->assets) &&
+            strings_equal(other->servers, path->servers))
             rival = other;
     if (!rival && kept->count < MAX_PATHS) {
         APPEND(&merger->arena, *kept, keep_path(merger, path));

@@ -42,7 +42,7 @@ static const struct rule *rule_named(const struct stored_reader *reader, const c
 
 static int64_t line_in(const json_t *object)
 {
-    json_int_t line = json_integer_value(json_at(object, "location.line"));
+    json_int_t line = json_integer_at(object, "location.line");
     return line > 0 && line <= INT32_MAX ? line : 0;
 }
 
@@ -164,7 +164,7 @@ static const char *read_servers(struct arena *arena, const json_t *list)
 
 static size_t count_at(const json_t *object, const char *path)
 {
-    json_int_t count = json_integer_value(json_at(object, path));
+    json_int_t count = json_integer_at(object, path);
     return count > 0 && count <= INT32_MAX ? (size_t)count : 0;
 }
 

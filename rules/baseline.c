@@ -176,7 +176,7 @@ static int read_report(struct arena *arena, struct json_stream *stream, struct b
         return error_set(error, "line %zu: not valid JSON", stream->line_breaks + 1);
     if (!json_is_array(json_at(rest, "targets")) || json_at(rest, "format"))
         return error_set(error, NO_REPORT);
-    if (json_integer_value(json_at(rest, "schema_version")) != 1)
+    if (json_integer_at(rest, "schema_version") != 1)
         return error_set(error, "this mcpaudit reads reports with schema_version 1 only");
     baseline->scanned_at = stored_time(arena, rest, "scanned_at");
     const json_t *unconfirmed = json_at(rest, "changes.unconfirmed");

@@ -13,7 +13,7 @@ bool machine_is_apart(void)
     struct stat ours;
     struct stat theirs;
     return stat("/", &ours) == 0 && stat(INIT "/root", &theirs) == 0 &&
-           (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
+           !file_is_same(&ours, &theirs);
 }
 
 const char *machine_path(struct arena *arena, const char *path)

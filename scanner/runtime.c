@@ -16,12 +16,6 @@ enum runtime runtime_named(const char *name)
     return text_matches(name, "*kata*") ? RUNTIME_KATA : RUNTIME_NATIVE;
 }
 
-static bool is_file_at(const struct stat *file, const char *path)
-{
-    struct stat other;
-    return stat(path, &other) == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
-}
-
 /* A workload can give its program any name, but cannot make it the host's own file. */
 enum runtime runtime_of_process(const struct process *process)
 {
@@ -31,7 +25,7 @@ enum runtime runtime_of_process(const struct process *process)
     bool kata = text_matches(program, "*/kata/* */kata-containers/* */containerd-shim-kata*");
     struct stat running;
     if ((gvisor || kata) && fstatat(process->fd, "exe", &running, 0) == 0 &&
-        is_file_at(&running, machine_path(&arena, program)))
+        file_is_at(&running, machine_path(&arena, program)))
         return gvisor ? RUNTIME_GVISOR : RUNTIME_KATA;
 
     /* Without the right to look: gVisor's sandbox re-executes itself under this name. */

@@ -120,7 +120,7 @@ int scope_from_engine(struct scan *scan, json_t *inspect, const char *socket, st
 
     scan->runtime = runtime_named(workload_value(&scan->workload, SETTING_RUNTIME, NULL));
     CLEANUP(process_close) struct process anchor = {.fd = -1};
-    if (open_anchor(scan, (int)json_integer_value(json_at(inspect, "State.Pid")), &anchor))
+    if (open_anchor(scan, (int)json_integer_at(inspect, "State.Pid"), &anchor))
         return scope_from_process(scan, &anchor, error);
 
     if (scan->runtime != RUNTIME_NATIVE) {

@@ -23,7 +23,7 @@ struct loader {
 };
 
 /* The jail's answer is not trusted: whatever is missing or of another type reads as empty. */
-static const char *text_at(struct loader *loader, const json_t *object, const char *key)
+static const char *copy_or_empty(struct loader *loader, const json_t *object, const char *key)
 {
     const char *text = json_text_at(object, key);
     return text ? arena_strdup(loader->arena, text) : "";
@@ -48,7 +48,7 @@ static void add_member(struct loader *loader, struct sudo_list *list, const json
                        const char *kind)
 {
     struct sudo_member member = {
-        .name = text_at(loader, json, "name"),
+        .name = copy_or_empty(loader, json, "name"),
         .arguments = arena_strdup(loader->arena, json_text_at(json, "arguments")),
         .negated = json_at(json, "negated"),
         .digest = json_at(json, "digest"),
@@ -73,13 +73,13 @@ static struct sudo_list list_at(struct loader *loader, const json_t *object, con
 
 static size_t line_of(const json_t *statement)
 {
-    return (size_t)json_integer_value(json_at(statement, "line"));
+    return (size_t)json_integer_at(statement, "line");
 }
 
 static int add_alias(struct loader *loader, const char *path, const json_t *statement)
 {
-    const char *kind = text_at(loader, statement, "kind");
-    struct sudo_list *list = alias_named(loader, kind, text_at(loader, statement, "name"));
+    const char *kind = copy_or_empty(loader, statement, "kind");
+    struct sudo_list *list = alias_named(loader, kind, copy_or_empty(loader, statement, "name"));
     if (list->count > 0)
         return error_set(&loader->error, "%s: line %zu: an alias is defined twice", path,
                          line_of(statement));
@@ -90,7 +90,7 @@ static int add_alias(struct loader *loader, const char *path, const json_t *stat
 static int add_defaults(struct loader *loader, const char *path, const json_t *statement)
 {
     (void)path;
-    char scope = *text_at(loader, statement, "scope");
+    char scope = *copy_or_empty(loader, statement, "scope");
     const char *kind = scope == ':'   ? "User"
                        : scope == '>' ? "Runas"
                        : scope == '@' ? "Host"
@@ -103,7 +103,7 @@ static int add_defaults(struct loader *loader, const char *path, const json_t *s
             APPEND(loader->arena, loader->policy->defaults,
                    {.scope = scope,
                     .members = members,
-                    .name = text_at(loader, setting, "name"),
+                    .name = copy_or_empty(loader, setting, "name"),
                     .value = arena_strdup(loader->arena, json_text_at(setting, "value")),
                     .on = !json_is_false(json_at(setting, "value"))});
     return 0;
@@ -161,7 +161,7 @@ static int spend(struct loader *loader, const char *path, size_t files, size_t b
 
 static const char *included_path(struct loader *loader, const char *path, const json_t *statement)
 {
-    const char *target = text_at(loader, statement, "path");
+    const char *target = copy_or_empty(loader, statement, "path");
     if (strchr(target, '%')) {
         error_set(&loader->error, "%s: line %zu: an include depends on the host's name", path,
                   line_of(statement));

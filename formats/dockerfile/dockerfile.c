@@ -2,6 +2,7 @@
 
 #include "formats/dockerfile/stages.h"
 #include "formats/dockerfile/users.h"
+#include "formats/templates.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,15 +18,8 @@ static const char *find_template_mark(const char *text)
     return NULL;
 }
 
-static int refuse_template(size_t line, struct error *error)
-{
-    error_set(error, "line %zu: it is an unrendered template; audit what it renders", line);
-    error->code = ENOEXEC;
-    return -1;
-}
-
 /* A sound RUN may hold such marks too, so only a file that does not parse is searched. */
-static int blame_template(const struct reading *reading, struct error *error)
+static int blame_unrendered_text(const struct reading *reading, struct error *error)
 {
     const char *text = reading->text.data;
     for (size_t line = 1; *text; line++) {
@@ -135,7 +129,7 @@ int dockerfile_read_stage(struct reading *reading, struct build_options options,
     struct stages stages;
     if (instructions_parse(reading->arena, reading->text, &instructions, error) < 0 ||
         stages_read(reading->arena, instructions, options, &stages, error) < 0)
-        return blame_template(reading, error);
+        return blame_unrendered_text(reading, error);
     if (stages.count == 0)
         return error_set(error, "line %zu: there is no FROM",
                          instructions.count > 0 ? instructions.items[0].line : 1);

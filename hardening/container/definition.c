@@ -150,7 +150,7 @@ static void undo_podmans_spelling(struct arena *arena, const struct container *o
 {
     if (container_is_podmans(original))
         json_object_del(host, "Runtime");
-    if (json_integer_value(json_at(host, "NanoCpus")) > 0) {
+    if (json_integer_at(host, "NanoCpus") > 0) {
         json_object_del(host, "CpuPeriod");
         json_object_del(host, "CpuQuota");
     }
@@ -188,7 +188,7 @@ static void apply_privileges(struct arena *arena, const struct container *origin
 
 static void apply_limits_and_mounts(const struct plan *plan, json_t *body, json_t *host)
 {
-    json_int_t reserved = json_integer_value(json_at(host, "MemoryReservation"));
+    json_int_t reserved = json_integer_at(host, "MemoryReservation");
     if (plan->memory)
         json_object_set_new(host, "Memory",
                             json_integer(plan->memory > reserved ? plan->memory : reserved));

@@ -32,7 +32,7 @@ static int find_running(struct arena *arena, const char *id, struct container *c
 {
     if (container_inspect(arena, id, container, error) < 0)
         return error->code == ENOENT ? 0 : -1;
-    return json_integer_value(json_at(container->inspect, "State.Pid")) > 0;
+    return json_integer_at(container->inspect, "State.Pid") > 0;
 }
 
 int firewall_renew(const struct journal *journal, const struct endpoint *engine, const char *id,
@@ -99,7 +99,7 @@ static int look(struct arena *arena, const char *name, json_int_t *seen, struct 
         return error_set(error, "%s has no rules; run 'harden egress %s'", journal.path, name);
     CLEANUP(container_close) struct container container = {.engine = change->engine};
     int running = find_running(arena, name, &container, error);
-    json_int_t pid = running > 0 ? json_integer_value(json_at(container.inspect, "State.Pid")) : 0;
+    json_int_t pid = running > 0 ? json_integer_at(container.inspect, "State.Pid") : 0;
     if (pid != 0 && pid != *seen &&
         ((!firewall_of(&journal, container.id) && adopt(&journal, &container, error) < 0) ||
          egress_enforce(&container, firewall_of(&journal, container.id), error) < 0))

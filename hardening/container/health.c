@@ -26,7 +26,7 @@ static int64_t setting(const struct container *container, const char *key, int64
                        int64_t otherwise)
 {
     json_t *check = json_at(container->inspect, "Config.Healthcheck");
-    int64_t value = json_integer_value(json_at(check, key)) / unit;
+    int64_t value = json_integer_at(check, key) / unit;
     return value > 0 && value < INT32_MAX ? value : otherwise;
 }
 

@@ -4,20 +4,14 @@
 #include "hardening/container/job.h"
 #include "hardening/egress/enforce.h"
 
-static void add_all(struct arena *arena, struct strings *list, struct strings more)
-{
-    FOR_EACH (entry, more)
-        strings_add_once(arena, list, *entry);
-}
-
 static void complete_order(struct job *job)
 {
     struct egress_order *order = &job->firewall;
     if (!order->backend)
         order->backend = egress_default_backend();
-    add_all(job->arena, &order->closed, job->egress->metadata.entries);
-    add_all(job->arena, &order->closed, job->egress->private_ranges.entries);
-    add_all(job->arena, &order->excepted, job->egress->allowed.entries);
+    strings_add_each_once(job->arena, &order->closed, job->egress->metadata.entries);
+    strings_add_each_once(job->arena, &order->closed, job->egress->private_ranges.entries);
+    strings_add_each_once(job->arena, &order->excepted, job->egress->allowed.entries);
 }
 
 /* The whole output is then a file for nft, or one for each family of iptables-restore. */

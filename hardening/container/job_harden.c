@@ -30,7 +30,7 @@ static const char *why_writes_are_unproven(struct arena *arena, const json_t *re
         const char *name = text_escape(arena, span_of(json_text_at(server, "name")));
         const char *status = json_text_at(server, "status");
         if (text_equal(json_text_at(server, "transport"), "stdio") &&
-            !text_equal(status, "skipped") && json_integer_value(json_at(server, "calls")) == 0)
+            !text_equal(status, "skipped") && json_integer_at(server, "calls") == 0)
             return arena_printf(arena, "no tool call has shown where '%s' writes", name);
     }
     return count_with(report, "checks", "ok") > 0

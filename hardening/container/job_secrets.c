@@ -62,7 +62,7 @@ static void say_unproven_servers(const struct job *job)
     size_t index = 0;
     json_t *server = NULL;
     json_array_foreach (json_at(job->baseline.report, "servers"), index, server)
-        if (json_integer_value(json_at(server, "calls")) == 0)
+        if (json_integer_at(server, "calls") == 0)
             strings_add_once(job->arena, &names, json_text_at(server, "name"));
     if (names.count > 0)
         job_say(job,

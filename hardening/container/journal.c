@@ -77,7 +77,7 @@ static int read_change(struct arena *arena, const json_t *entry, struct change *
     };
     FOR_EACH_IN_TABLE (field, texts)
         *field->text = arena_strdup(arena, json_text_at(entry, field->key));
-    change->restart_tries = json_integer_value(json_at(entry, "restart_tries"));
+    change->restart_tries = json_integer_at(entry, "restart_tries");
     change->stopped = json_is_true(json_at(entry, "stopped"));
     change->done = json_is_true(json_at(entry, "done"));
     change->firewall = egress_order_from_json(arena, json_at(entry, "firewall"));
@@ -99,7 +99,7 @@ int journal_load(struct journal *journal, struct error *error)
     json_auto_t *document = json_loadb(text.data, text.size, 0, &problem);
     if (!document)
         return error_set(error, "%s: line %d: not valid JSON", journal->path, problem.line);
-    json_int_t version = json_integer_value(json_at(document, "version"));
+    json_int_t version = json_integer_at(document, "version");
     if (!text_equal(json_text_at(document, "format"), FORMAT_NAME) ||
         (version != FIRST_VERSION && version != IN_PLACE_VERSION))
         return error_set(error, "%s: not an undo record of version %d or %d", journal->path,
@@ -164,7 +164,7 @@ int journal_add(struct journal *journal, const struct container *original, struc
     change.engine = original->engine;
     change.original = original->id;
     change.restart_policy = arena_strdup(journal->arena, json_text_at(restart, "Name"));
-    change.restart_tries = json_integer_value(json_at(restart, "MaximumRetryCount"));
+    change.restart_tries = json_integer_at(restart, "MaximumRetryCount");
     APPEND(journal->arena, journal->changes, change);
     return journal_save(journal, error);
 }

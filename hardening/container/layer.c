@@ -63,19 +63,13 @@ static int fetch(struct arena *arena, const struct container *container, const c
     return file_read_fd(arena, fd, limit, archive, error);
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 const char *layer_digest(struct arena *arena, const struct container *container)
 {
     struct strings paths = {0};
     struct error ignored;
     if (layer_changes(arena, container, &paths, &ignored) < 0 || paths.count > MOST_COMPARED)
         return NULL;
-    if (paths.count > 0)
-        qsort(paths.items, paths.count, sizeof *paths.items, compare_paths);
+    strings_sort(paths);
     SHA2_CTX digest;
     SHA256Init(&digest);
     FOR_EACH (path, paths) {

@@ -18,7 +18,7 @@ struct residents residents_find(struct arena *arena, const struct container *con
     CLEANUP(arena_free) struct arena scratch = {0};
     struct residents residents = {0};
     struct census_entry first;
-    pid_t pid = (pid_t)json_integer_value(json_at(container->inspect, "State.Pid"));
+    pid_t pid = (pid_t)json_integer_at(container->inspect, "State.Pid");
     AUTO_CLOSE int fd = census_open(&scratch, pid);
     if (fd < 0 || !cgroup_of_container(&scratch, fd, container->id) ||
         !census_read(&scratch, fd, &first))

@@ -49,7 +49,7 @@ static bool belongs_to(const struct process *process, const struct container *co
 static int open_first_process(struct arena *arena, const struct container *container,
                               struct process *process, struct error *error)
 {
-    int pid = (int)json_integer_value(json_at(container->inspect, "State.Pid"));
+    int pid = (int)json_integer_at(container->inspect, "State.Pid");
     if (container->engine.socket && process_open(arena, pid, process, error) == 0 &&
         belongs_to(process, container))
         return process_read(arena, process, error);

@@ -26,11 +26,11 @@ static int check_running(struct arena *arena, struct container *container, const
     *failure = NULL;
     if (json_is_true(json_at(state, "OOMKilled")))
         *failure = "it ran out of memory";
-    else if (json_integer_value(json_at(container->inspect, "RestartCount")) > 0)
+    else if (json_integer_at(container->inspect, "RestartCount") > 0)
         *failure = "it ended, and the engine restarted it";
     else if (!text_equal(json_text_at(state, "Status"), "running"))
-        *failure = arena_printf(arena, "it exited with status %lld",
-                                json_integer_value(json_at(state, "ExitCode")));
+        *failure =
+            arena_printf(arena, "it exited with status %lld", json_integer_at(state, "ExitCode"));
     return 0;
 }
 

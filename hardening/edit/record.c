@@ -94,7 +94,7 @@ int records_read(const struct records *records, size_t index, struct record *rec
     json_auto_t *document = json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
     *record = (struct record){path, arena_strdup(arena, json_text_at(document, "id")), {0}};
     if (!text_equal(json_text_at(document, "format"), FORMAT_NAME) ||
-        json_integer_value(json_at(document, "version")) != FORMAT_VERSION || !record->id ||
+        json_integer_at(document, "version") != FORMAT_VERSION || !record->id ||
         strchr(record->id, '/'))
         return error_set(error, "%s: not an undo record of version %d", path, FORMAT_VERSION);
     size_t number = 0;

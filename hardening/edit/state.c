@@ -109,7 +109,7 @@ const char *path_repository(struct arena *arena, const char *path)
     static const char *const marks[] = {".git", ".hg", ".jj", ".svn"};
     for (const char *above = path_existing_part(arena, path);; above = path_dirname(arena, above)) {
         FOR_EACH_IN_TABLE (mark, marks)
-            if (access(path_join(arena, above, *mark), F_OK) == 0)
+            if (file_exists_in(arena, above, *mark))
                 return above;
         if (text_equal(above, "/"))
             return NULL;

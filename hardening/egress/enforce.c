@@ -39,10 +39,8 @@ const char *egress_default_backend(void)
 
 static bool is_same_file(int fd, const char *path)
 {
-    struct stat a;
-    struct stat b;
-    return fstat(fd, &a) == 0 && stat(path, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
+    struct stat file;
+    return fstat(fd, &file) == 0 && file_is_at(&file, path);
 }
 
 /* The process is held by descriptor, so that a pid which is used again leads nowhere. */
@@ -57,7 +55,7 @@ static int open_network(struct arena *arena, const struct container *container, 
     if (!json_is_true(json_at(container->inspect, "State.Running")))
         return error_set(error, "it is not running, and has no network namespace");
 
-    pid_t pid = (pid_t)json_integer_value(json_at(container->inspect, "State.Pid"));
+    pid_t pid = (pid_t)json_integer_at(container->inspect, "State.Pid");
     AUTO_CLOSE int folder = census_open(arena, pid);
     if (folder < 0 || !cgroup_of_container(arena, folder, container->id))
         return error_set(error, "its process is not to be seen; run this on the engine's machine");

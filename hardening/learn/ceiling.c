@@ -94,11 +94,6 @@ static void add_uses(struct arena *arena, const struct seccomp_rule *rule, struc
         APPEND(arena, *uses, use);
 }
 
-static bool lets_through(uint32_t action)
-{
-    return action == SCMP_ACT_ALLOW || action == SCMP_ACT_LOG;
-}
-
 static bool overlaps(const struct use *use, struct uses others)
 {
     FOR_EACH (other, others)
@@ -111,7 +106,7 @@ int ceiling_cut(struct arena *arena, const struct seccomp_profile *ceiling, cons
                 struct uses *uses, struct error *error)
 {
     struct uses allowed =
-        lets_through(ceiling->default_action) ? uses_all(arena) : (struct uses){0};
+        seccomp_action_allows(ceiling->default_action) ? uses_all(arena) : (struct uses){0};
     struct uses refused = {0};
     FOR_EACH (rule, ceiling->rules) {
         if (rule->action == ceiling->default_action || !strings_contain(rule->names, name))
@@ -120,7 +115,7 @@ int ceiling_cut(struct arena *arena, const struct seccomp_profile *ceiling, cons
         bool settles = rule->conditions.count == 0;
         if (settles)
             allowed = refused = (struct uses){0};
-        add_uses(arena, rule, lets_through(rule->action) ? &allowed : &refused);
+        add_uses(arena, rule, seccomp_action_allows(rule->action) ? &allowed : &refused);
         if (settles)
             break;
     }

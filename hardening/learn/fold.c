@@ -1,14 +1,9 @@
 /* From the paths that a server wished for to a few lines that a person can read. */
+#include "base/file.h"
 #include "hardening/learn/wishes.h"
 
 #include <string.h>
 #include <sys/stat.h>
-
-static bool is_folder(const char *path)
-{
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
-}
 
 /* Programs look at each folder on the way to a file, and a grant of the file shows them all. */
 static bool is_only_on_the_way(const struct wishes *wishes, const struct path_wish *wish)
@@ -23,7 +18,7 @@ static bool is_only_on_the_way(const struct wishes *wishes, const struct path_wi
 static void warn(struct wishes *wishes, const struct path_wish *wish, const char *reason)
 {
     struct arena *arena = wishes->guard->mask.arena;
-    if (wish->is_noise || (wish->kind == WISH_LOOK && is_folder(wish->path)))
+    if (wish->is_noise || (wish->kind == WISH_LOOK && file_is_folder(wish->path)))
         return;
     if (wish->new_entry)
         wishes_warn(wishes, "create", wish->new_entry,
@@ -68,7 +63,8 @@ static const char *folder_of_siblings(struct arena *arena, struct strings paths,
     const char *folder = path_dirname(arena, path);
     FOR_EACH (other, paths) {
         const char *name = path_beneath(*other, folder);
-        if (*other != path && name && !strchr(name, '/') && !is_folder(*other) && !is_folder(path))
+        if (*other != path && name && !strchr(name, '/') && !file_is_folder(*other) &&
+            !file_is_folder(path))
             return folder;
     }
     return NULL;

@@ -167,7 +167,7 @@ int subject_try(struct arena *arena, const struct subject *subject, struct allow
     *trial = (struct trial){
         .works = text_equal(json_text_at(outcome, "status"), "ok"),
         .message = json_copy_text(arena, outcome, "message"),
-        .exit_status = (int)json_integer_value(json_at(outcome, "exit_status")),
+        .exit_status = (int)json_integer_at(outcome, "exit_status"),
         .denials = denial_log_read(arena, log),
     };
     return 0;

@@ -15,11 +15,6 @@ struct sample {
     int64_t at_ms, cpu_ns;
 };
 
-static int64_t number_at(const json_t *stats, const char *path)
-{
-    return json_integer_value(json_at(stats, path));
-}
-
 static void raise_to(int64_t *peak, int64_t value)
 {
     if (value > *peak && value < LARGEST)
@@ -36,14 +31,14 @@ static int take_sample(const struct container *container, struct sample *previou
     if (!stats)
         return error_wrap(error, "cannot measure what it uses");
     /* The kernel takes idle file cache back before it enforces a limit. Cgroup v1, then v2. */
-    int64_t idle = number_at(stats, "memory_stats.stats.total_inactive_file");
-    idle = idle ? idle : number_at(stats, "memory_stats.stats.inactive_file");
-    raise_to(&usage->memory, number_at(stats, "memory_stats.usage") - idle);
-    raise_to(&usage->memory, number_at(stats, "memory_stats.max_usage") - idle);
-    raise_to(&usage->tasks, number_at(stats, "pids_stats.current"));
-    raise_to(&usage->host_cpus, number_at(stats, "cpu_stats.online_cpus"));
+    int64_t idle = json_integer_at(stats, "memory_stats.stats.total_inactive_file");
+    idle = idle ? idle : json_integer_at(stats, "memory_stats.stats.inactive_file");
+    raise_to(&usage->memory, json_integer_at(stats, "memory_stats.usage") - idle);
+    raise_to(&usage->memory, json_integer_at(stats, "memory_stats.max_usage") - idle);
+    raise_to(&usage->tasks, json_integer_at(stats, "pids_stats.current"));
+    raise_to(&usage->host_cpus, json_integer_at(stats, "cpu_stats.online_cpus"));
 
-    struct sample now = {monotonic_ms(), number_at(stats, "cpu_stats.cpu_usage.total_usage")};
+    struct sample now = {monotonic_ms(), json_integer_at(stats, "cpu_stats.cpu_usage.total_usage")};
     if (previous->at_ms > 0 && now.at_ms > previous->at_ms)
         raise_to(&usage->millicpus,
                  (now.cpu_ns - previous->cpu_ns) / 1000 / (now.at_ms - previous->at_ms));

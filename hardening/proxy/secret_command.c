@@ -31,14 +31,6 @@ static const char *find_program(struct arena *arena, const char *name, struct st
     return NULL;
 }
 
-static char **null_terminated(struct arena *arena, struct strings strings)
-{
-    char **list = arena_alloc(arena, (strings.count + 1) * sizeof *list);
-    for (size_t i = 0; i < strings.count; i++)
-        list[i] = (char *)strings.items[i];
-    return list;
-}
-
 /* It runs in "/", since programs load code and settings from a folder that a server may write.
  * Its standard error is dropped: a client in debug mode prints the value there. */
 static int spawn(pid_t *pid, const char *program, char **words, char **environment, int output)
@@ -79,8 +71,8 @@ int secret_command_start(struct secret_command *command, struct strings words,
     command->output = ends[0];
     command->text = arena_alloc(arena, LARGEST_OUTPUT + 1);
     fcntl(command->output, F_SETFL, O_NONBLOCK);
-    errno = spawn(&command->pid, program, null_terminated(arena, words),
-                  null_terminated(arena, environment), theirs);
+    errno = spawn(&command->pid, program, strings_to_vector(arena, words),
+                  strings_to_vector(arena, environment), theirs);
     return errno ? error_errno(error, "it cannot be started") : 0;
 }
 

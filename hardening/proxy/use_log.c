@@ -1,24 +1,18 @@
 #include "hardening/proxy/use_log.h"
 
 #include "base/file.h"
+#include "base/timestamp.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { LARGEST_FILE = 16 * MIB, LONGEST_TEXT = 900 };
 
-static int open_file(const char *path)
-{
-    return open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-}
-
 int use_log_check(const struct use_log *log, struct error *error)
 {
-    AUTO_CLOSE int file = log->path ? open_file(log->path) : -1;
+    AUTO_CLOSE int file = log->path ? file_open_log(log->path) : -1;
     return log->path && file < 0 ? error_errno(error, "cannot write the log %s", log->path) : 0;
 }
 
@@ -34,7 +28,7 @@ static bool write_line(int fd, struct span line)
 static bool append_line(struct arena *arena, const char *path, struct span line)
 {
     struct stat status;
-    AUTO_CLOSE int file = open_file(path);
+    AUTO_CLOSE int file = file_open_log(path);
     bool written = file >= 0 && write_line(file, line);
     if (written && fstat(file, &status) == 0 && status.st_size > LARGEST_FILE)
         rename(path, arena_printf(arena, "%s.1", path));
@@ -43,9 +37,7 @@ static bool append_line(struct arena *arena, const char *path, struct span line)
 
 static bool emit(struct arena *arena, const struct use_log *log, bool trouble, const char *text)
 {
-    char stamp[32];
-    struct tm now;
-    strftime(stamp, sizeof stamp, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    const char *stamp = timestamp_of_clock(arena);
     const char *cut = arena_printf(arena, "%.*s", LONGEST_TEXT, text);
     struct span line = span_of(
         arena_printf(arena, "%s harden-proxy: %s\n", stamp, text_escape(arena, span_of(cut))));

@@ -115,13 +115,13 @@ static const char *counted(struct arena *arena, size_t count, const char *noun)
 
 static const char *describe_success(struct arena *arena, const json_t *outcome)
 {
-    size_t calls = (size_t)json_integer_value(json_at(outcome, "calls"));
-    return arena_printf(
-        arena, "%s, %s, %s; %s", counted(arena, json_array_size(json_at(outcome, "tools")), "tool"),
-        counted(arena, (size_t)json_integer_value(json_at(outcome, "resources")), "resource"),
-        counted(arena, (size_t)json_integer_value(json_at(outcome, "prompts")), "prompt"),
-        calls > 0 ? arena_printf(arena, "%s worked", counted(arena, calls, "call"))
-                  : "only listed, which proves little");
+    size_t calls = (size_t)json_integer_at(outcome, "calls");
+    return arena_printf(arena, "%s, %s, %s; %s",
+                        counted(arena, json_array_size(json_at(outcome, "tools")), "tool"),
+                        counted(arena, (size_t)json_integer_at(outcome, "resources"), "resource"),
+                        counted(arena, (size_t)json_integer_at(outcome, "prompts"), "prompt"),
+                        calls > 0 ? arena_printf(arena, "%s worked", counted(arena, calls, "call"))
+                                  : "only listed, which proves little");
 }
 
 static int patience_ms(const struct visit *visit)

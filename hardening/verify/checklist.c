@@ -130,14 +130,6 @@ static int read_policy(struct reading *reading, const struct verify_options *opt
     return check_policy_names(reading, error) < 0 ? error_wrap(error, "%s", path) : 0;
 }
 
-static bool same_strings(struct strings a, struct strings b)
-{
-    for (size_t i = 0; i < a.count && i < b.count; i++)
-        if (!text_equal(a.items[i], b.items[i]))
-            return false;
-    return a.count == b.count;
-}
-
 /* People give one server to several clients. */
 static bool is_listed(const struct checklist *checklist, const struct launch *launch)
 {
@@ -147,9 +139,9 @@ static bool is_listed(const struct checklist *checklist, const struct launch *la
             (other->url == launch->url || text_equal(other->url, launch->url)) &&
             (other->directory == launch->directory ||
              text_equal(other->directory, launch->directory)) &&
-            same_strings(other->command, launch->command) &&
-            same_strings(other->variables, launch->variables) &&
-            same_strings(other->headers, launch->headers))
+            strings_equal(other->command, launch->command) &&
+            strings_equal(other->variables, launch->variables) &&
+            strings_equal(other->headers, launch->headers))
             return true;
     }
     return false;

@@ -29,7 +29,7 @@ int host_open_container(const struct container *container, struct error *error)
     CLEANUP(arena_free) struct arena arena = {0};
     if (geteuid() != 0)
         return error_set(error, "that needs root");
-    pid_t pid = (pid_t)json_integer_value(json_at(container->inspect, "State.Pid"));
+    pid_t pid = (pid_t)json_integer_at(container->inspect, "State.Pid");
     AUTO_CLOSE int fd = census_open(&arena, pid);
     if (fd < 0 || !cgroup_of_container(&arena, fd, container->id))
         return error_set(error, "its processes are not visible on this machine");

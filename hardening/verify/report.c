@@ -46,8 +46,8 @@ const char *verify_describe(struct arena *arena, const json_t *report)
     const json_t *entry = NULL;
     json_array_foreach (json_at(report, "servers"), index, entry) {
         describe_entry(arena, entry, "server", &text);
-        only_listed += text_equal(json_text_at(entry, "status"), "ok") &&
-                       json_integer_value(json_at(entry, "calls")) == 0;
+        only_listed +=
+            text_equal(json_text_at(entry, "status"), "ok") && json_integer_at(entry, "calls") == 0;
     }
     json_array_foreach (json_at(report, "checks"), index, entry)
         describe_entry(arena, entry, "check", &text);
@@ -89,7 +89,7 @@ json_t *verify_record_read(const char *path, struct error *error)
     if (file_read(&arena, AT_FDCWD, path, MAX_RECORD_SIZE, &text, error) < 0)
         return NULL;
     json_auto_t *record = json_loadb(text.data, text.size, 0, NULL);
-    json_int_t version = json_integer_value(json_at(record, "schema_version"));
+    json_int_t version = json_integer_at(record, "schema_version");
     if (version > VERIFY_SCHEMA_VERSION)
         error_set(error, "%s: a record of version %lld, which needs a newer harden", path, version);
     else if (version < 1 || !is_well_formed(record))

@@ -32,8 +32,7 @@ static const char *absolute(struct arena *arena, const char *directory, const ch
 /* Not from PATH, where any program may have that name. */
 static const char *own_launcher(struct arena *arena, struct error *error)
 {
-    const char *self = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
-    const char *path = self ? path_join(arena, path_dirname(arena, self), LAUNCHER_NAME) : NULL;
+    const char *path = file_beside_self(arena, LAUNCHER_NAME);
     if (path && access(path, X_OK) == 0)
         return path;
     error_set(error, LAUNCHER_NAME " is not beside harden; name it with --launcher");

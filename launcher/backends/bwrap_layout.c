@@ -120,7 +120,7 @@ static int fix_entries(struct arena *arena, struct layout *layout, const char *f
     return 0;
 }
 
-static bool is_folder(const char *path)
+static bool is_real_folder(const char *path)
 {
     struct stat file;
     return lstat(path, &file) == 0 && S_ISDIR(file.st_mode);
@@ -139,7 +139,7 @@ static int keep_absent(struct arena *arena, struct layout *layout, const char *p
                        struct error *error)
 {
     const char *first_missing = path;
-    while (!is_folder(path_dirname(arena, first_missing)))
+    while (!is_real_folder(path_dirname(arena, first_missing)))
         first_missing = path_dirname(arena, first_missing);
     watch(arena, layout, first_missing);
 

@@ -118,10 +118,8 @@ const char *landlock_obstacle(const struct sandbox *sandbox, const char *folder,
 
 static bool is_one_of(const struct stat *file, struct strings paths)
 {
-    struct stat other;
     FOR_EACH (path, paths)
-        if (*path && stat(*path, &other) == 0 && other.st_dev == file->st_dev &&
-            other.st_ino == file->st_ino)
+        if (file_is_at(file, *path))
             return true;
     return false;
 }

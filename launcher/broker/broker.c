@@ -1,5 +1,6 @@
 #include "launcher/broker/broker.h"
 
+#include "base/file.h"
 #include "launcher/broker/changes.h"
 #include "launcher/broker/reads.h"
 
@@ -49,7 +50,7 @@ static bool has_env_in_sight(struct arena *arena, const struct sandbox *sandbox,
     FOR_EACH_IN_TABLE (start, starts)
         for (const char *folder = *start; folder;
              folder = text_equal(folder, "/") ? NULL : path_dirname(arena, folder))
-            if (access(path_join(arena, folder, ENV_FILE), F_OK) == 0)
+            if (file_exists_in(arena, folder, ENV_FILE))
                 return true;
     return false;
 }

@@ -83,22 +83,17 @@ static bool has_protected_name(struct arena *arena, const char *name)
            (text_matches(folded, PROTECTED_NAMES) && !text_matches(name, POLICY_UNSEARCHED));
 }
 
-static bool is_same(const struct stat *one, const struct stat *other)
-{
-    return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
-}
-
 static bool is_closed_file(const struct territory *territory, const struct stat *file)
 {
     FOR_EACH (closed, territory->closed_files)
-        if (is_same(closed, file))
+        if (file_is_same(closed, file))
             return true;
     if (S_ISDIR(file->st_mode) || file->st_nlink < 2)
         return false;
     struct stat now;
     FOR_EACH (grant, territory->grants)
         FOR_EACH (path, grant->closed)
-            if (fstatat(grant->fd, *path, &now, 0) == 0 && is_same(&now, file))
+            if (fstatat(grant->fd, *path, &now, 0) == 0 && file_is_same(&now, file))
                 return true;
     return false;
 }

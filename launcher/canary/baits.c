@@ -25,13 +25,6 @@ static const struct probe on_processes[] = {
     {"leftover", "leave a process behind", "leftover", .target = "-"},
 };
 
-/* A folder named .env is a virtual environment. */
-static bool is_file(const char *path)
-{
-    struct stat file;
-    return path && stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
 static bool has_own_grant(const struct sandbox *sandbox, const char *path)
 {
     AUTO_FREE char *real = realpath(path, NULL);
@@ -49,7 +42,8 @@ static void add_file(struct arena *arena, struct baits *baits, const char *name,
     FOR_EACH (probe, baits->probes)
         if (text_equal(probe->kind, verb) && text_equal(probe->target, path))
             return;
-    if (is_file(path))
+    /* A folder named .env is a virtual environment. */
+    if (path && file_is_regular(path))
         APPEND(arena, baits->probes,
                {name, arena_printf(arena, "%s %s", verb, path), verb, path, .granted = granted});
 }

@@ -44,8 +44,7 @@ static char **command_for(const struct trial *trial, pid_t client)
         APPEND(arena, words, probe->kind);
         APPEND(arena, words, probe->target);
     }
-    APPEND(arena, words, NULL);
-    return (char **)words.items;
+    return strings_to_vector(arena, words);
 }
 
 static int run_probes(const struct trial *trial, char **command, struct error *error)

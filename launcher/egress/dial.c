@@ -1,5 +1,6 @@
 #include "launcher/egress/dial.h"
 
+#include "base/child.h"
 #include "base/file.h"
 #include "launcher/egress/events.h"
 #include "launcher/egress/lookup.h"
@@ -115,7 +116,7 @@ static long await_connection(struct dialler *dialler, struct dial *dial)
     dial->failure = ETIMEDOUT;
     if (poll(&ready, 1, 0) == 1)
         getsockopt(dial->socket, SOL_SOCKET, SO_ERROR, &dial->failure, &size);
-    else if (dial->tried == dial->lookup.found.count || milliseconds_now() < dial->step_deadline)
+    else if (dial->tried == dial->lookup.found.count || monotonic_ms() < dial->step_deadline)
         return WAIT;
     if (dial->failure)
         return go_on(dial, try_next_address);
@@ -156,7 +157,7 @@ static long try_next_address(struct dialler *dialler, struct dial *dial)
             dial->failure = errno;
         return GO_ON;
     }
-    dial->step_deadline = milliseconds_now() + ADDRESS_MS;
+    dial->step_deadline = monotonic_ms() + ADDRESS_MS;
     return go_on(dial, await_connection);
 }
 
@@ -171,8 +172,7 @@ static long await_proxy_address(struct dialler *dialler, struct dial *dial)
 
 static long await_addresses(struct dialler *dialler, struct dial *dial)
 {
-    if (!lookup_advance(&dial->lookup) &&
-        !(dial->proxy && milliseconds_now() > dial->step_deadline))
+    if (!lookup_advance(&dial->lookup) && !(dial->proxy && monotonic_ms() > dial->step_deadline))
         return WAIT;
     lookup_stop(&dial->lookup);
 
@@ -211,7 +211,7 @@ static long decide(struct dialler *dialler, struct dial *dial)
     if (!choose_route(dialler->gate, dial))
         return refuse(dialler, dial, NOT_LISTED, EACCES);
     lookup_start(&dial->lookup, dialler->gate->events, &dial->to);
-    dial->step_deadline = milliseconds_now() + PROXIED_LOOKUP_MS;
+    dial->step_deadline = monotonic_ms() + PROXIED_LOOKUP_MS;
     return go_on(dial, await_addresses);
 }
 
@@ -231,7 +231,7 @@ static void advance(struct dialler *dialler, struct dial **place)
     long answer = call_is_waiting(&dial->call) ? GO_ON : -EINTR;
     while (answer == GO_ON)
         answer = dial->next(dialler, dial);
-    if (answer == WAIT && milliseconds_now() < dial->deadline)
+    if (answer == WAIT && monotonic_ms() < dial->deadline)
         return;
     call_answer(&dial->call, answer == WAIT ? -ETIMEDOUT : answer);
     end_dial(place);
@@ -258,7 +258,7 @@ long dialler_connect(struct dialler *dialler, const struct call *call,
         .to = socket_address_destination(address),
         .family = address->any.sa_family,
         .next = decide,
-        .deadline = milliseconds_now() + WHOLE_DIAL_MS,
+        .deadline = monotonic_ms() + WHOLE_DIAL_MS,
         .socket = -1,
         .failure = EHOSTUNREACH,
     };

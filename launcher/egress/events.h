@@ -1,4 +1,4 @@
-/* What the supervisor waits for on a server's behalf, and its clock. */
+/* What the supervisor waits for on a server's behalf. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,5 +10,3 @@ enum event_source { EVENT_HANDOVER, EVENT_CALL, EVENT_DIAL, EVENT_DATAGRAM };
 /* Adds `fd` to the epoll set `events`, or changes what is wanted of it. */
 bool events_watch(int events, int fd, uint32_t wanted, uint32_t source);
 void events_forget(int events, int fd);
-
-int64_t milliseconds_now(void);

@@ -37,7 +37,7 @@ static bool is_at(const struct stat *file, int folder, const char *name)
 {
     struct stat other;
     return fstatat(folder, name, &other, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0 &&
-           other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+           file_is_same(&other, file);
 }
 
 static bool is_a_place(struct local_places places, const struct stat *file)

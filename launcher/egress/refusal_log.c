@@ -1,7 +1,7 @@
 #include "launcher/egress/refusal_log.h"
 
+#include "base/child.h"
 #include "base/file.h"
-#include "launcher/egress/events.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,8 +40,7 @@ static void say(const struct refusal_log *log, const char *text)
     write_if_ready(STDERR_FILENO, line);
     if (!log->path)
         return;
-    AUTO_CLOSE int file =
-        open(log->path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    AUTO_CLOSE int file = file_open_log(log->path);
     write_if_ready(file, line);
 }
 
@@ -56,7 +55,7 @@ void refusal_log_flush(struct refusal_log *log)
 
 void refusal_log_add(struct refusal_log *log, const char *destination, const char *reason)
 {
-    int64_t now = milliseconds_now();
+    int64_t now = monotonic_ms();
     char text[sizeof log->last];
     snprintf(text, sizeof text, "refused %s: %s", destination, reason);
     if (text_equal(text, log->last) && now < log->last_time + SAME_ATTEMPT_MS)

@@ -72,7 +72,7 @@ static void close_inherited(struct handouts handouts, int ready)
     for (int fd = 0; fd < highest; fd++)
         if (fd != STDERR_FILENO && fd != ready && !is_listener(handouts, fd))
             close(fd);
-    close_range((unsigned)highest + 1, ~0U, 0);
+    close_between((unsigned)highest + 1, ~0U);
 }
 
 static _Noreturn void hold(struct arena *arena, struct handouts handouts, int ready)

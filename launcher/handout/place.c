@@ -77,16 +77,10 @@ static int remove_earlier(const struct placing *placing)
     return refuse_place(placing);
 }
 
-static bool is_file(const char *path, struct stat *file)
-{
-    return stat(path, file) == 0 && S_ISREG(file->st_mode);
-}
-
 static bool has_same_file(const struct placing *placing)
 {
     struct handout *handout = placing->handout;
-    struct stat file;
-    return handout->form == HANDOUT_FILE && is_file(handout->path, &file) &&
+    return handout->form == HANDOUT_FILE && file_is_regular(handout->path) &&
            text_equal(handout->value,
                       handout_read(&handout->memory, handout->path, placing->error));
 }
@@ -183,7 +177,7 @@ static int refuse_missing(const struct placing *placing)
 static int place_as_owner(const struct placing *placing)
 {
     const struct handout *handout = placing->handout;
-    struct stat entry, file;
+    struct stat entry;
     if (lstat(handout->path, &entry) < 0) {
         if (errno == ENOENT)
             return handout->value ? create(placing) : refuse_missing(placing);
@@ -193,7 +187,7 @@ static int place_as_owner(const struct placing *placing)
     if (!is_from_earlier_start(placing, &entry) || has_same_file(placing))
         return keep_file(placing);
     if (!handout->value)
-        return is_file(handout->path, &file) ? keep_file(placing) : refuse_missing(placing);
+        return file_is_regular(handout->path) ? keep_file(placing) : refuse_missing(placing);
     if (handout_is_served(handout->path)) {
         status_note(placing->arena,
                     arena_printf(placing->arena, "%s is served already, and stays as it is",

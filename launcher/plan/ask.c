@@ -27,13 +27,12 @@ static _Noreturn void become_tool(struct arena *arena, struct strings command, i
     for (char **variable = environ; *variable; variable++)
         if (text_matches(arena_copy(arena, *variable, strcspn(*variable, "=")), PASSED))
             APPEND(arena, variables, *variable);
-    APPEND(arena, variables, NULL);
-    APPEND(arena, command, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     alarm(PATIENCE_SECONDS);
     if (chdir("/") == 0 && dup2(input, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO) >= 0)
-        execve(command.items[0], (char **)command.items, (char **)variables.items);
+        execve(command.items[0], strings_to_vector(arena, command),
+               strings_to_vector(arena, variables));
     _exit(STATUS_CANNOT_RUN);
 }
 

@@ -192,8 +192,7 @@ static void add_flags(struct draft *draft, const struct choice *choice, bool clo
     APPEND(arena, words, arena_printf(arena, "--cidfile=%s", draft->plan->id_file));
     while (*word)
         APPEND(arena, words, *word++);
-    APPEND(arena, words, NULL);
-    draft->sandbox->command = (char **)words.items;
+    draft->sandbox->command = strings_to_vector(arena, words);
 }
 
 int container_plan(struct draft *draft, const struct choice *choice,

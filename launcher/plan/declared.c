@@ -123,7 +123,8 @@ static void want_arguments(struct draft *draft, char **arguments)
 {
     for (; *arguments; arguments++) {
         const char *path = draft_expand(draft, draft->sandbox->directory, *arguments);
-        if (!path || !text_matches(*arguments, "[!-$]*") || !path_exists(draft->arena, path, "."))
+        if (!path || !text_matches(*arguments, "[!-$]*") ||
+            !file_exists_in(draft->arena, path, "."))
             continue;
         draft_want(draft, (struct wanted){path, "its arguments", GRANT_DECLARED, .writable = true});
         if (**arguments == '~')

@@ -33,11 +33,6 @@ struct trail trail_follow(struct arena *arena, const char *folder, const char *p
     return trail;
 }
 
-bool path_exists(struct arena *arena, const char *folder, const char *name)
-{
-    return access(path_join(arena, folder, name), F_OK) == 0;
-}
-
 /* Where ".." leads depends on the links before it, so it stays. */
 const char *draft_absolute(const struct draft *draft, const char *folder, const char *path)
 {

@@ -49,8 +49,6 @@ struct draft {
 /* `path` may be relative to `folder`, which is free of links. */
 struct trail trail_follow(struct arena *arena, const char *folder, const char *path);
 
-bool path_exists(struct arena *arena, const char *folder, const char *name);
-
 const char *draft_absolute(const struct draft *draft, const char *folder, const char *path);
 
 /* Absolute, with a leading ~ or $NAME replaced. NULL if that has no value. */

@@ -2,6 +2,7 @@
 
 #include "base/child.h"
 #include "base/file.h"
+#include "base/timestamp.h"
 #include "formats/json_values.h"
 #include "launcher/command.h"
 
@@ -10,15 +11,12 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Without the command's arguments, which may hold a secret. */
 static const char *audit_line(struct arena *arena, const struct plan *plan)
 {
-    char now[32] = {0};
-    struct tm parts;
-    strftime(now, sizeof now, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &parts));
+    const char *now = timestamp_of_clock(arena);
     json_auto_t *entry = must_have(
         json_pack("{ss ss so so so so so si}", "time", now, "event", "sandbox-off", "server",
                   json_text(plan->sandbox.name), "reason", json_text(plan->off_reason), "policy",
@@ -31,9 +29,7 @@ static const char *audit_line(struct arena *arena, const struct plan *plan)
 static int write_audit_log(struct arena *arena, const struct plan *plan, struct error *error)
 {
     struct stat file;
-    AUTO_CLOSE int fd =
-        open(plan->audit_log, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
-             S_IRUSR | S_IWUSR);
+    AUTO_CLOSE int fd = file_open_log(plan->audit_log);
     if (fd < 0 || fstat(fd, &file) < 0)
         return error_errno(error, "cannot open it");
     if (!S_ISREG(file.st_mode))
@@ -77,9 +73,7 @@ static _Noreturn void remove_container_later(struct arena *arena, const struct p
 enum launch_status outside_run_container(struct arena *arena, const struct plan *plan,
                                          struct error *error)
 {
-    struct strings variables = plan->sandbox.environment;
-    APPEND(arena, variables, NULL);
-    environ = (char **)variables.items;
+    environ = strings_to_vector(arena, plan->sandbox.environment);
 
     int ends[2];
     pid_t keeper = pipe(ends) < 0 ? -1 : fork();

@@ -1,5 +1,6 @@
 #include "launcher/plan/plan.h"
 
+#include "base/file.h"
 #include "launcher/plan/choice.h"
 #include "launcher/plan/container.h"
 #include "launcher/plan/declared.h"
@@ -140,7 +141,7 @@ static void grant_runtime(struct draft *draft, const struct choice *choice)
         return;
     runtime_grant_modules(draft, directory);
     /* npx would run what it finds there in place of any server's package. */
-    if (!path_exists(draft->arena, directory, "node_modules"))
+    if (!file_exists_in(draft->arena, directory, "node_modules"))
         APPEND(draft->arena, draft->consulted, path_join(draft->arena, directory, "node_modules"));
 }
 

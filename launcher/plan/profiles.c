@@ -83,22 +83,16 @@ static int refuse_unknown(struct catalogue *catalogue, struct policy_item name, 
                      name.origin, name.text, text_nearest(name.text, names));
 }
 
-static void extend(struct arena *arena, struct strings *list, struct strings more)
-{
-    FOR_EACH (entry, more)
-        strings_add_once(arena, list, *entry);
-}
-
 static void merge(struct arena *arena, struct policy_profile *into,
                   const struct policy_profile *more)
 {
-    extend(arena, &into->programs, more->programs);
-    extend(arena, &into->flag_options, more->flag_options);
-    extend(arena, &into->value_options, more->value_options);
-    extend(arena, &into->package_options, more->package_options);
-    extend(arena, &into->code_options, more->code_options);
-    extend(arena, &into->container_flags, more->container_flags);
-    extend(arena, &into->needs, more->needs);
+    strings_add_each_once(arena, &into->programs, more->programs);
+    strings_add_each_once(arena, &into->flag_options, more->flag_options);
+    strings_add_each_once(arena, &into->value_options, more->value_options);
+    strings_add_each_once(arena, &into->package_options, more->package_options);
+    strings_add_each_once(arena, &into->code_options, more->code_options);
+    strings_add_each_once(arena, &into->container_flags, more->container_flags);
+    strings_add_each_once(arena, &into->needs, more->needs);
     into->name = more->name;
     into->runs = more->runs ? more->runs : into->runs;
     into->registry = more->registry ? more->registry : into->registry;

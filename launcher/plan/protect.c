@@ -112,12 +112,6 @@ static void close_usual(struct draft *draft, const char *folder, const char *nam
         close_off(draft, trail, FREEZE);
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISDIR(file.st_mode);
-}
-
 static enum treatment treatment_of(const struct search *search, const char *name)
 {
     FOR_EACH (rule, search->rules)
@@ -145,7 +139,7 @@ static void search_entry(struct search *search, const char *folder, const char *
     if (type == DT_SOCK && text_matches(name, engine_sockets))
         treatment = HIDE;
     if (treatment == HIDE_FILE)
-        treatment = is_folder(path_join(draft->arena, folder, name)) ? SEARCH : HIDE;
+        treatment = file_is_folder(path_join(draft->arena, folder, name)) ? SEARCH : HIDE;
 
     if (treatment == HIDE || treatment == FREEZE)
         close_usual(draft, folder, name, treatment);
@@ -208,7 +202,7 @@ static bool has_entries(struct arena *arena, const char *folder)
 {
     struct strings names;
     struct error error;
-    return is_folder(folder) && file_list(arena, AT_FDCWD, folder, 0, &names, &error) < 0;
+    return file_is_folder(folder) && file_list(arena, AT_FDCWD, folder, 0, &names, &error) < 0;
 }
 
 static void hide_in_system(struct draft *draft)
@@ -236,9 +230,9 @@ static void freeze_new_configs(struct draft *draft, const char *project)
     struct strings names = words(draft, POLICY_PROJECT_CONFIGS " .git");
     bool is_project = false;
     FOR_EACH (name, names)
-        is_project = is_project || path_exists(draft->arena, project, *name);
+        is_project = is_project || file_exists_in(draft->arena, project, *name);
     FOR_EACH (name, names)
-        if (is_project && !path_exists(draft->arena, project, *name))
+        if (is_project && !file_exists_in(draft->arena, project, *name))
             close_usual(draft, project, *name, FREEZE);
 }
 
@@ -273,7 +267,7 @@ static void freeze_next_start(struct draft *draft)
 static void hide_folders(struct draft *draft, struct strings paths)
 {
     FOR_EACH (path, paths)
-        if (is_folder(*path))
+        if (file_is_folder(*path))
             close_path(draft, *path, HIDE);
 }
 

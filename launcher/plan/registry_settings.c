@@ -90,12 +90,6 @@ struct registries registries_of_npm(struct draft *draft)
     return found;
 }
 
-static const char *text_at(const struct jsonc *table, const char *key)
-{
-    const struct jsonc *value = jsonc_member(table, key);
-    return value ? value->text : NULL;
-}
-
 static int read_uv_file(struct draft *draft, const char *path, struct registries *found)
 {
     const struct jsonc *file = toml_parse(draft->arena, read_settings(draft, path), draft->error);
@@ -104,15 +98,15 @@ static int read_uv_file(struct draft *draft, const char *path, struct registries
     const struct jsonc *indexes = jsonc_member(file, "index");
     for (size_t i = 0; indexes && i < indexes->children.count; i++) {
         const struct jsonc *index = &indexes->children.items[i];
-        if (text_equal(text_at(index, "default"), "true"))
-            found->main = found->main ? found->main : text_at(index, "url");
-        else if (!text_equal(text_at(index, "explicit"), "true"))
-            strings_add_once(draft->arena, &found->others, text_at(index, "url"));
+        if (text_equal(jsonc_member_text(index, "default"), "true"))
+            found->main = found->main ? found->main : jsonc_member_text(index, "url");
+        else if (!text_equal(jsonc_member_text(index, "explicit"), "true"))
+            strings_add_once(draft->arena, &found->others, jsonc_member_text(index, "url"));
     }
     const struct jsonc *extra = jsonc_member(file, "extra-index-url");
     for (size_t i = 0; extra && i < extra->children.count; i++)
         strings_add_once(draft->arena, &found->others, extra->children.items[i].text);
-    found->main = found->main ? found->main : text_at(file, "index-url");
+    found->main = found->main ? found->main : jsonc_member_text(file, "index-url");
     return 0;
 }
 

@@ -100,7 +100,7 @@ static const char *grant_installation(struct draft *draft, const char *program)
     const char *prefix = path_dirname(arena, folder);
     FOR_EACH_IN_TABLE (kind, policy_installations) {
         if (text_matches(name, kind->programs) &&
-            path_exists(arena, prefix, text_replace(arena, kind->mark, "NAME", name))) {
+            file_exists_in(arena, prefix, text_replace(arena, kind->mark, "NAME", name))) {
             want_each(draft, prefix, kind->parts);
             return prefix;
         }
@@ -147,7 +147,7 @@ void runtime_grant_modules(struct draft *draft, const char *folder)
         want_each(draft, folder, "node_modules");
         if (!has_manifest)
             want_each(draft, folder, "package.json deno.json deno.jsonc deno.lock tsconfig.json");
-        has_manifest = has_manifest || path_exists(draft->arena, folder, "package.json");
+        has_manifest = has_manifest || file_exists_in(draft->arena, folder, "package.json");
     }
     want(draft, GRANT_RUNTIME, "/", "node_modules");
 }
@@ -166,7 +166,7 @@ static const char *find_package(struct arena *arena, const char *folder)
     struct strings marks = text_split(arena, span_of(POLICY_PACKAGE_MARKS), " ");
     for (; !text_equal(folder, "/"); folder = path_dirname(arena, folder))
         FOR_EACH (mark, marks)
-            if (path_exists(arena, folder, *mark))
+            if (file_exists_in(arena, folder, *mark))
                 return folder;
     return NULL;
 }
@@ -199,7 +199,7 @@ void runtime_grant_script(struct draft *draft, const char *path)
     if (S_ISREG(file.st_mode)) {
         want(draft, GRANT_PROGRAM, path, "");
         grant_package(draft, real, path_dirname(draft->arena, real));
-    } else if (path_exists(draft->arena, real, "package.json")) {
+    } else if (file_exists_in(draft->arena, real, "package.json")) {
         FOR_EACH (link, trail.links)
             APPEND(draft->arena, draft->links, *link);
         grant_package(draft, real, real);

@@ -92,7 +92,7 @@ const char *shim_target(struct draft *draft, const char *path)
         APPEND(arena, draft->consulted, path_dirname(arena, shims));
         struct strings folders = folders_to_search(draft, manager, shims);
         FOR_EACH (folder, folders) {
-            if (path_exists(arena, *folder, path_basename(path))) {
+            if (file_exists_in(arena, *folder, path_basename(path))) {
                 strings_add_once(arena, &draft->shims, shims);
                 if (path_beneath(*folder, path_dirname(arena, shims)))
                     strings_add_once(arena, &draft->ahead_in_path, *folder);

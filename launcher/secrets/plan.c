@@ -17,10 +17,9 @@
 static int find_proxy(struct draft *draft, struct secrets *secrets)
 {
     struct arena *arena = draft->arena;
-    const char *self = file_read_link(arena, AT_FDCWD, "/proc/self/exe");
-    if (!self)
+    secrets->program = file_beside_self(arena, PROXY_PROGRAM);
+    if (!secrets->program)
         return error_errno(draft->error, "cannot find harden-run's own file through /proc");
-    secrets->program = path_join(arena, path_dirname(arena, self), PROXY_PROGRAM);
     if (access(secrets->program, X_OK) < 0)
         return error_errno(draft->error, "`secrets` needs %s, installed beside harden-run",
                            secrets->program);

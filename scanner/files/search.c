@@ -25,11 +25,6 @@ struct place {
     const char *shown, *absolute;
 };
 
-static bool exists(struct arena *arena, const char *folder, const char *name)
-{
-    return access(path_join(arena, folder, name), F_OK) == 0;
-}
-
 /* A file that cannot be read sets nothing aside, so more is audited and not less. */
 static void read_ignore_files(struct walk *walk, const char *folder)
 {
@@ -48,7 +43,7 @@ static void read_ignore_files(struct walk *walk, const char *folder)
 static void read_inherited_rules(struct walk *walk, const char *folder)
 {
     struct strings above = {0};
-    while (!exists(walk->arena, folder, ".git")) {
+    while (!file_exists_in(walk->arena, folder, ".git")) {
         if (text_equal(folder, "/"))
             return;
         folder = path_dirname(walk->arena, folder);

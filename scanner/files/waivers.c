@@ -44,8 +44,8 @@ int waivers_from_json(struct reading *reading, const json_t *json, struct error 
                 .expires = arena_strdup(arena, json_text_at(entry, "expires")),
                 .problem = arena_strdup(arena, json_text_at(entry, "problem")),
                 .path = arena_strdup(arena, json_text_at(entry, "path")),
-                .line = (size_t)json_integer_value(json_at(entry, "line")),
-                .covers = (size_t)json_integer_value(json_at(entry, "covers"))});
+                .line = (size_t)json_integer_at(entry, "line"),
+                .covers = (size_t)json_integer_at(entry, "covers")});
     }
     return 0;
 }

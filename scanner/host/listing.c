@@ -107,13 +107,13 @@ void listing_receive(struct child *child, const char *source, struct listing *li
         APPEND(arena, listing->containers,
                {.name = json_copy_text(arena, one, "name"),
                 .id = json_copy_text(arena, one, "id"),
-                .pid = (int)json_integer_value(json_at(one, "pid")),
-                .started = (uint64_t)json_integer_value(json_at(one, "started")),
+                .pid = (int)json_integer_at(one, "pid"),
+                .started = (uint64_t)json_integer_at(one, "started"),
                 .engine = json_copy_text(arena, one, "engine"),
                 .endpoint = listing->endpoint,
                 .bundle = json_copy_text(arena, one, "bundle"),
                 .placement = placement_from_json(arena, json_at(one, "placement")),
                 .is_pause = json_is_true(json_at(one, "pause")),
                 .is_starting = json_is_true(json_at(one, "starting")),
-                .selected = (enum tristate)json_integer_value(json_at(one, "selected"))});
+                .selected = (enum tristate)json_integer_at(one, "selected")});
 }

@@ -138,7 +138,7 @@ static bool is_new_folder(struct search *search, struct root root, const char *p
     if (root_resolve(&arena, root, path, &folder, &ignored) < 0)
         return false;
     FOR_EACH (seen, search->folders)
-        if (seen->st_dev == folder.stat.st_dev && seen->st_ino == folder.stat.st_ino)
+        if (file_is_same(seen, &folder.stat))
             return false;
     APPEND(search->listing->arena, search->folders, folder.stat);
     return true;

@@ -1,5 +1,6 @@
 #include "scanner/host/shared.h"
 
+#include "base/file.h"
 #include "scanner/host/host.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ static bool sees_as_pid_1(const struct host *host, int process_fd)
     struct stat hosts;
     return first && mounts != 0 && mounts == first->namespaces[NS_MOUNT] &&
            fstatat(process_fd, "root", &its, 0) == 0 && stat("/proc/1/root", &hosts) == 0 &&
-           its.st_dev == hosts.st_dev && its.st_ino == hosts.st_ino;
+           file_is_same(&its, &hosts);
 }
 
 int scan_outer_mounts(const struct scan *scan, int process_fd, struct mount_table *table,

@@ -91,7 +91,7 @@ static int add_layers(struct search *search, const json_t *listed, const json_t 
     json_array_foreach (listed, index, entry) {
         const char *path = path_at(search, entry, "path");
         const json_t *about = json_array_get(described, index);
-        uint64_t size = (uint64_t)json_integer_value(json_at(entry, "size"));
+        uint64_t size = (uint64_t)json_integer_at(entry, "size");
         if (!path)
             return error_set(error, "layer %zu has no valid path or digest", index + 1);
         const struct layer *layer = store_layer(store, path, size, error);

@@ -38,7 +38,7 @@ void traits_add_parsed(struct findings *findings, const json_t *list, const char
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (list, index, entry) {
-        json_int_t kind = json_integer_value(json_at(entry, "kind"));
+        json_int_t kind = json_integer_at(entry, "kind");
         if (findings->traits.count == MAX_TRAITS || kind < 0 || kind >= TRAIT_KIND_COUNT) {
             scan_doubt(scan, "mcp-entries", "%s: more than the limit of %d findings", path,
                        MAX_TRAITS);
@@ -49,7 +49,7 @@ void traits_add_parsed(struct findings *findings, const json_t *list, const char
             .holds = json_is_true(json_at(entry, "certain")) ? YES : UNKNOWN,
             .name = arena_strdup(scan->arena, json_text_at(entry, "name")),
             .detail = arena_strdup(scan->arena, json_text_at(entry, "detail")),
-            .line = (size_t)json_integer_value(json_at(entry, "line")),
+            .line = (size_t)json_integer_at(entry, "line"),
             .server = arena_strdup(scan->arena, json_text_at(entry, "server")),
         };
         APPEND(scan->arena, findings->traits, {trait, path});

@@ -78,7 +78,7 @@ static void judge(struct search *search, const struct mount *mount, const struct
     if (!S_ISSOCK(file->stat.st_mode))
         return;
     FOR_EACH (socket, search->on_host)
-        if (socket->stat.st_dev == file->stat.st_dev && socket->stat.st_ino == file->stat.st_ino)
+        if (file_is_same(&socket->stat, &file->stat))
             record(search, file->path, socket->path, NULL, "observed");
     bool is_the_mount = text_equal(file->path, mount->entry.mount_point);
     if (text_matches(path_basename(file->path), socket_names) ||

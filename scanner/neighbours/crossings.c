@@ -83,8 +83,7 @@ static struct access through_mount(const struct way *way, struct attempt *attemp
                                             path_in_window(&arena, way, window), &file, &error);
     if (result < 0 && !root_is_absent(&error))
         return (struct access){UNKNOWN, "its root could not be examined"};
-    if (result < 0 || file.stat.st_dev != way->file->stat.st_dev ||
-        file.stat.st_ino != way->file->stat.st_ino)
+    if (result < 0 || !file_is_same(&file.stat, &way->file->stat))
         return capability_in(identity->capabilities.permitted, CAP_SYS_ADMIN)
                    ? (struct access){UNKNOWN, "it may be able to unmount what covers the file"}
                    : (struct access){NO, "another mount covers the file"};

@@ -96,11 +96,10 @@ static void add_layer(const struct search *search, struct layer_in_use layer)
     struct confinement *confinement = search->confinement;
     const json_t *keys = layer.profile;
     const char *folder = layer.built_in ? search->directory : search->beside;
-    struct path_grant like = {
-        .certain = layer.certain,
-        .built_in = layer.built_in,
-        .of_system = layer.built_in,
-        .line = layer.built_in ? 0 : (size_t)json_integer_value(json_at(keys, "line"))};
+    struct path_grant like = {.certain = layer.certain,
+                              .built_in = layer.built_in,
+                              .of_system = layer.built_in,
+                              .line = layer.built_in ? 0 : (size_t)json_integer_at(keys, "line")};
     grant(search, folder, json_strings_at(arena, keys, "read"), like);
     like.writable = true;
     like.of_system = false;

@@ -179,7 +179,7 @@ static void review_policy(struct findings *findings, const struct server *server
 {
     const struct confinement *confinement = server->confinement;
     struct review review = {.arena = findings->scan->arena, .server = server->name};
-    size_t line = (size_t)json_integer_value(json_at(confinement->entry, "line"));
+    size_t line = (size_t)json_integer_at(confinement->entry, "line");
     if (confinement->off_reason)
         review_note(&review, (struct trait){TRAIT_SANDBOX_OFF, YES,
                                             .detail = confinement->off_reason, .line = line});

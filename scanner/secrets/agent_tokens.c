@@ -68,7 +68,7 @@ static void note(struct findings *findings, const struct server *server, const c
     struct review review = {.arena = findings->scan->arena, .server = server->name};
     const json_t *entry = by_sandbox ? server->confinement->entry : NULL;
     bool by_policy = strings_contain(json_strings_at(review.arena, entry, "env"), name);
-    json_int_t line = by_policy ? json_integer_value(json_at(entry, "line")) : server->line;
+    json_int_t line = by_policy ? json_integer_at(entry, "line") : server->line;
     const char *giver = by_sandbox ? "its sandbox" : "its entry";
     review_note(&review,
                 (struct trait){TRAIT_AGENT_TOKEN, YES, name, by_policy ? "its policy's env" : giver,

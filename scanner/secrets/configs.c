@@ -117,14 +117,6 @@ static const file_parser parsers[] = {
     [DOCUMENT_YAML] = parse_yaml_config,
 };
 
-static struct strings copy_strings(struct arena *arena, const json_t *object, const char *key)
-{
-    struct strings strings = json_strings_at(arena, object, key);
-    FOR_EACH (text, strings)
-        *text = arena_strdup(arena, *text);
-    return strings;
-}
-
 static void add_server(struct findings *findings, const json_t *entry, const struct root_path *file,
                        bool of_claude_code)
 {
@@ -133,16 +125,16 @@ static void add_server(struct findings *findings, const json_t *entry, const str
         .name = arena_strdup(arena, json_text_at(entry, "name")),
         .transport = arena_strdup(arena, json_text_at(entry, "transport")),
         .path = file->path,
-        .line = json_integer_value(json_at(entry, "line")),
+        .line = json_integer_at(entry, "line"),
         .disabled = json_is_true(json_at(entry, "disabled")),
-        .command = copy_strings(arena, entry, "command"),
-        .variables = copy_strings(arena, entry, "variables"),
-        .settings = copy_strings(arena, entry, "settings"),
+        .command = json_copy_strings(arena, entry, "command"),
+        .variables = json_copy_strings(arena, entry, "variables"),
+        .settings = json_copy_strings(arena, entry, "settings"),
         .environment_file = arena_strdup(arena, json_text_at(entry, "environment_file")),
         .config_owner = file->stat.st_uid,
         .gets_all_variables = of_claude_code,
         .opaque = json_is_true(json_at(entry, "opaque")),
-        .local_port = json_integer_value(json_at(entry, "local_port")),
+        .local_port = json_integer_at(entry, "local_port"),
         .contained = json_is_true(json_at(entry, "contained")),
         .breach = arena_strdup(arena, json_text_at(entry, "breach")),
     };

@@ -108,9 +108,8 @@ bool imagine_health_check(const struct scan *scan, struct process *check)
     *check = *scan->first;
     check->label = "the health check";
     check->dumpable = YES;
-    struct user user = {
-        .uid = declared_uid(scan),
-        .gid = (uint32_t)json_integer_value(json_at(scan->bundle, "process.user.gid"))};
+    struct user user = {.uid = declared_uid(scan),
+                        .gid = (uint32_t)json_integer_at(scan->bundle, "process.user.gid")};
     check->identity = identity_of_user(&scan->first->identity, &user);
     check->identity.capabilities.permitted = user.uid == 0 ? declared_capabilities(scan) : 0;
     return true;

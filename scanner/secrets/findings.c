@@ -53,7 +53,7 @@ void findings_add_parsed(struct findings *findings, const json_t *credentials, s
     json_array_foreach (credentials, index, entry) {
         like.credential = (struct credential){
             json_text_at(entry, "name"), json_text_at(entry, "kind"), json_text_at(entry, "value"),
-            (size_t)json_integer_value(json_at(entry, "line"))};
+            (size_t)json_integer_at(entry, "line")};
         if (like.credential.name && like.credential.kind && like.credential.value &&
             !is_known(findings, &like))
             findings_add(findings, like);

@@ -105,7 +105,7 @@ static bool can_read_at(int root_fd, const char *path, const struct stat *wanted
     CLEANUP(root_path_close) struct root_path file = ROOT_PATH_INIT;
     struct error ignored;
     return path && root_resolve(&arena, root_at(root_fd), path, &file, &ignored) == 0 &&
-           file.stat.st_dev == wanted->st_dev && file.stat.st_ino == wanted->st_ino &&
+           file_is_same(&file.stat, wanted) &&
            may_reach_file(identity, root_at(root_fd), &file,
                           S_ISSOCK(file.stat.st_mode) ? W_OK : R_OK);
 }
@@ -133,7 +133,7 @@ static bool is_same_file(struct root a, const char *in, struct root b, const cha
     struct error ignored;
     return in && root_resolve(&arena, a, in, &in_a, &ignored) == 0 &&
            root_resolve(&arena, b, path, &in_b, &ignored) == 0 &&
-           in_a.stat.st_dev == in_b.stat.st_dev && in_a.stat.st_ino == in_b.stat.st_ino;
+           file_is_same(&in_a.stat, &in_b.stat);
 }
 
 /* A mount point cannot be renamed, even where its folder can be written. */

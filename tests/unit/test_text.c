@@ -38,6 +38,16 @@ static void a_path_is_beneath_whole_components_only(void **state)
     assert_null(path_beneath("/etcetera", "/etc"));
 }
 
+static void only_a_leading_tilde_is_a_home(void **state)
+{
+    static const char *const cases[][2] = {
+        {"~/a/../..", "~/.."}, {"/~/..", "/"},  {"/a/~/../../etc", "/etc"},
+        {"a/~/../b", "a/b"},   {"./~/..", "."}, {"../a/../..", "../.."},
+    };
+    FOR_EACH_IN_TABLE (row, cases)
+        assert_string_equal(path_normalise(*state, (*row)[0]), (*row)[1]);
+}
+
 static void a_number_is_the_whole_text(void **state)
 {
     (void)state;
@@ -56,6 +66,7 @@ int main(void)
         TEST(escapes_what_could_steer_a_terminal),
         TEST(any_bytes_escape_to_valid_utf8_once),
         TEST(a_path_is_beneath_whole_components_only),
+        TEST(only_a_leading_tilde_is_a_home),
         TEST(a_number_is_the_whole_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
  * the last stage, where no later step can undo it. */
 #include "base/buffer.h"
 #include "base/file.h"
+#include "formats/wrapped_command.h"
 #include "hardening/fix/dockerfile/baked.h"
 #include "hardening/shell.h"
 
@@ -115,7 +116,7 @@ static const char *why_entrypoint_stays(const struct chart *chart)
 static void examine_sandbox(struct chart *chart, struct repair *repair)
 {
     const struct survey *survey = &chart->survey;
-    if (is_launched(survey->entrypoint))
+    if (names_launcher(survey->entrypoint))
         return;
     const char *why_not = why_entrypoint_stays(chart);
     chart->sets_entrypoint = !why_not;

@@ -60,11 +60,6 @@ struct strings launched(struct arena *arena, struct strings entrypoint)
     return words;
 }
 
-bool is_launched(struct strings entrypoint)
-{
-    return entrypoint.count > 0 && text_equal(path_basename(entrypoint.items[0]), LAUNCHER_NAME);
-}
-
 void recipe_add_programs(struct arena *arena, struct recipe *recipe, const struct repair *repair)
 {
     FOR_EACH (result, repair->results) {

@@ -41,7 +41,6 @@ bool is_workspace(const char *folder);
 
 /* `entrypoint` behind harden-run. */
 struct strings launched(struct arena *arena, struct strings entrypoint);
-bool is_launched(struct strings entrypoint);
 
 /* As a JSON array. */
 const char *exec_form(struct arena *arena, struct strings words);

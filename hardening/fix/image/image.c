@@ -4,6 +4,7 @@
 #include "engine/files.h"
 #include "formats/json_values.h"
 #include "formats/policy.h"
+#include "formats/wrapped_command.h"
 #include "hardening/fix/dockerfile/recipe.h"
 #include "hardening/fix/image/answers.h"
 #include "hardening/fix/image/proof.h"
@@ -144,7 +145,7 @@ static bool is_for_this_processor(const struct study *study)
 
 static bool sets_entrypoint(const struct study *study)
 {
-    return !is_launched(study->entrypoint) && study->entrypoint.count + study->command.count > 0;
+    return !names_launcher(study->entrypoint) && study->entrypoint.count + study->command.count > 0;
 }
 
 static void answer_sandbox(struct study *study)
@@ -295,7 +296,7 @@ static const char *describe(const struct study *study, const char *name)
     const char *unseen[] = {"(as before)"};
     shown.entrypoint = (struct strings){unseen, study->entrypoint.count > 0};
     shown.command = (struct strings){unseen, study->command.count > 0};
-    if (is_launched(study->entrypoint))
+    if (names_launcher(study->entrypoint))
         shown.entrypoint = study->entrypoint;
     return detector_mask(detector, arena,
                          arena_printf(arena, "# %s would be built from this.\nFROM %s\n%s", name,

@@ -74,7 +74,7 @@ static int look(struct visit *visit, struct error *error)
     if (container_inspect(visit->arena, sighting->unit.id, &visit->container, error) < 0)
         return -1;
     const json_t *state = json_at(visit->container.inspect, "State");
-    json_int_t status = json_integer_value(json_at(state, "ExitCode"));
+    json_int_t status = json_integer_at(state, "ExitCode");
     if (json_is_true(json_at(state, "OOMKilled")))
         sighting->down = "it ran out of memory";
     else if (json_is_true(json_at(state, "Running")))
@@ -288,7 +288,7 @@ static struct strings checks_with(struct arena *arena, const struct sighting *si
         json_array_foreach (json_at(report, arena_printf(arena, "%ss", *noun)), index, entry) {
             bool only_listed = text_equal(status, "ok") &&
                                json_is_integer(json_at(entry, "calls")) &&
-                               json_integer_value(json_at(entry, "calls")) == 0;
+                               json_integer_at(entry, "calls") == 0;
             if (text_equal(json_text_at(entry, "status"), status))
                 APPEND(arena, names,
                        arena_printf(arena, "the %s '%s'%s", *noun, json_text_at(entry, "name"),
