@@ -146,14 +146,16 @@ static int audit_targets(struct run *run, struct error *error)
     if (!format)
         return -1;
     bool with_edits = shows_edits(run, format);
-    run->drops_snapshots = run->options.all && !format->reads_snapshots;
+    bool saves_snapshots = format->reads_snapshots;
     FOR_EACH (path, run->options.outputs) {
         const struct report_format *file_format = report_format_for_file(*path, error);
         if (!file_format)
             return -1;
         with_edits |= shows_edits(run, file_format);
-        run->drops_snapshots &= !file_format->reads_snapshots;
+        saves_snapshots |= file_format->reads_snapshots;
     }
+    bool asks_fixers = !run->options.all && (run->options.fix || with_edits);
+    run->drops_snapshots = !saves_snapshots && !asks_fixers;
 
     if (run->options.merge && writes_with(run, write_snapshot))
         return error_set(error, "--merge makes a report; it cannot save a snapshot");

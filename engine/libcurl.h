@@ -1,5 +1,5 @@
-/* libcurl, loaded when it is needed. It brings some thirty libraries, which take a quarter of an
- * audit's time to load and which a container need not have for `mcpaudit self`. */
+/* libcurl, loaded when it is needed. It brings some thirty libraries, which would add a third to an
+ * audit's time and which a container need not have for `mcpaudit self`. */
 #pragma once
 
 #include "base/error.h"

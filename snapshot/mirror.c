@@ -54,9 +54,9 @@ int mirror_show(struct mirror *mirror, const struct snapshot *snapshot, struct e
 {
     CLEANUP(arena_free) struct arena arena = {0};
     mirror_open(mirror);
+    sqlite3 *database = snapshot_database(mirror->snapshot);
     sqlite3_file *file = NULL;
-    sqlite3_file_control(snapshot_database(mirror->snapshot), "main", SQLITE_FCNTL_FILE_POINTER,
-                         &file);
+    sqlite3_file_control(database, "main", SQLITE_FCNTL_FILE_POINTER, &file);
     struct span image = snapshot_pack(snapshot, &arena);
     if (!file || !has_the_same_layout(file, image))
         return error_set(error, "its facts are not in this program's tables");
@@ -64,9 +64,11 @@ int mirror_show(struct mirror *mirror, const struct snapshot *snapshot, struct e
     /* The making of the tables was change 1. To read the serial back proves that no page of the
      * last target is left. */
     uint32_t serial = ++mirror->shown + 1;
-    if (!overwrite(file, image, serial) ||
-        !text_equal(snapshot_value(mirror->snapshot, &arena, "PRAGMA user_version"),
-                    arena_printf(&arena, "%u", serial)))
+    sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
+    bool written = overwrite(file, image, serial);
+    sqlite3_exec(database, "BEGIN", NULL, NULL, NULL); /* or each statement would lock it anew */
+    if (!written || !text_equal(snapshot_value(mirror->snapshot, &arena, "PRAGMA user_version"),
+                                arena_printf(&arena, "%u", serial)))
         return error_set(error, "its facts cannot be read");
     return 0;
 }
