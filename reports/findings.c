@@ -1,6 +1,7 @@
 #include "reports/findings.h"
 
 #include "reports/history.h"
+#include "rules/index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,12 +26,9 @@ static void add_groups(struct arena *arena, struct groups *groups, struct result
                 (int)result->severity != severity)
                 continue;
             const char *key = group_key(arena, result);
-            json_t *index = alone ? NULL : json_object_get(index_by_key, key);
-            size_t at = index ? (size_t)json_integer_value(index) : groups->count;
-            if (at >= groups->count) {
-                json_object_set_new(index_by_key, key, json_integer((json_int_t)at));
+            size_t at = index_position(alone ? NULL : index_by_key, key, groups->count);
+            if (at == groups->count)
                 APPEND(arena, *groups, (struct group){0});
-            }
             APPEND(arena, groups->items[at].results, result);
         }
     }

@@ -1,6 +1,8 @@
 #include "reports/fixes.h"
 
+#include "formats/json_values.h"
 #include "reports/layout.h"
+#include "rules/index.h"
 
 enum { TARGETS_NAMED = 5 };
 
@@ -110,12 +112,9 @@ static void append_standing(struct buffer *output, struct text_style style,
         const char *path = text_equal(repair->path, repair->target) ? NULL : repair->path;
         const char *text = repair_text(&arena, repair);
         const char *key = arena_printf(&arena, "%s\n%s", path ? path : "", text);
-        json_t *index = json_object_get(index_by_key, key);
-        size_t at = index ? (size_t)json_integer_value(index) : items.count;
-        if (at >= items.count) {
-            json_object_set_new(index_by_key, key, json_integer((json_int_t)at));
+        size_t at = index_position(index_by_key, key, items.count);
+        if (at == items.count)
             APPEND(&arena, items, {path, .text = text});
-        }
         APPEND(&arena, items.items[at].targets, repair->target);
     }
     if (items.count > 0)
@@ -152,14 +151,6 @@ void append_fix_account(struct buffer *output, struct text_style style,
                       *command);
 }
 
-static json_t *strings_to_json(struct strings strings)
-{
-    json_t *array = must_have(json_array());
-    FOR_EACH (text, strings)
-        json_array_append_new(array, json_string(*text));
-    return array;
-}
-
 static json_t *repair_to_json(const struct repair_record *repair)
 {
     static const char *const states[] = {"made", "planned", "risky", "refused", "blocked"};
@@ -180,7 +171,7 @@ json_t *edit_to_json(const struct repair_record *repair)
                                         (json_int_t)item->end_column, "text", item->text));
     json_t *edit = repair_to_json(repair);
     json_object_set_new(edit, "replacements", replacements);
-    json_object_set_new(edit, "new_files", strings_to_json(repair->new_files));
+    json_object_set_new(edit, "new_files", json_text_array(repair->new_files));
     return edit;
 }
 
@@ -189,13 +180,13 @@ json_t *fix_account_to_json(const struct fix_account *account)
     json_t *repairs = must_have(json_array());
     FOR_EACH (repair, account->repairs) {
         json_t *entry = must_have(json_pack("{ss ss* so sb}", "target", repair->target, "path",
-                                            repair->path, "rules", strings_to_json(repair->rules),
+                                            repair->path, "rules", json_text_array(repair->rules),
                                             "verified", repair->verified));
         json_object_update_new(entry, repair_to_json(repair));
         json_array_append_new(repairs, entry);
     }
     return must_have(json_pack(
         "{sb sb so so so so}", "dry_run", account->dry_run, "finished", !account->broke_off,
-        "repairs", repairs, "files", strings_to_json(account->files), "notes",
-        strings_to_json(account->notes), "undo", strings_to_json(account->undo)));
+        "repairs", repairs, "files", json_text_array(account->files), "notes",
+        json_text_array(account->notes), "undo", json_text_array(account->undo)));
 }

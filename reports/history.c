@@ -66,7 +66,7 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
         if (!result_is_finding(result))
             continue;
         mark_result(today->report, earlier, result);
-        if ((result->waiver ? result->status_before : result->status) == STATUS_UNKNOWN)
+        if (result_judgement(result) == STATUS_UNKNOWN)
             add_to(json_object_get(today->doubts_by_target, key), result->rule->id);
         else if (!json_is_true(json_object_get(today->fails_by_fingerprint, result->fingerprint)))
             json_object_set_new(today->fails_by_fingerprint, result->fingerprint,
@@ -221,7 +221,7 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
     report->changes = changes;
 }
 
-size_t count_failures_with(const struct report *report, enum novelty change)
+static size_t count_failures_with(const struct report *report, enum novelty change)
 {
     size_t count = 0;
     FOR_EACH (audit, report->audits)

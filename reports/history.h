@@ -10,8 +10,6 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
 /* What the target is called from run to run, which its replicas share. */
 const char *audit_key(struct arena *arena, const struct audit *audit);
 
-size_t count_failures_with(const struct report *report, enum novelty change);
-
 /* "Since 2027-06-30T02:00:00Z: 1 new, 2 fixed, 30 unchanged, 1 unconfirmed" */
 const char *changes_summary(struct arena *arena, const struct report *report);
 

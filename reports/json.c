@@ -2,6 +2,7 @@
 #include "reports/findings.h"
 
 #include "base/file.h"
+#include "formats/json_values.h"
 #include "reports/fixes.h"
 #include "reports/history.h"
 #include "reports/json.h"
@@ -20,20 +21,12 @@ static json_t *location_to_json(const char *path, int64_t line)
                 : NULL;
 }
 
-static json_t *controls_to_json(struct strings controls)
-{
-    json_t *array = must_have(json_array());
-    FOR_EACH (control, controls)
-        json_array_append_new(array, json_string(*control));
-    return array;
-}
-
 /* What the standard, the baseline and the waivers say about it. */
 static void add_judgements(json_t *object, const struct report *report, const struct result *result)
 {
     struct strings controls = standard_controls(report->standard, result->rule);
     if (controls.count > 0)
-        json_object_set_new(object, "controls", controls_to_json(controls));
+        json_object_set_new(object, "controls", json_text_array(controls));
     if (report->has_baseline && result_is_open(result))
         json_object_set_new(object, "baseline", json_string(result->known ? "known" : "new"));
     const struct waiver *waiver = result->waiver;
@@ -221,10 +214,7 @@ int write_json_through(const struct report *report, int fd, struct buffer *outpu
         "profile", report->profile, "standard", standard_to_json(report->standard), "targets",
         targets, "errors", errors, "idle_waivers", idle_waivers_to_json(report->idle_waivers),
         "summary", summary_to_json(report)));
-    json_t *notes = must_have(json_array());
-    FOR_EACH (note, report->notes)
-        json_array_append_new(notes, json_string(*note));
-    json_object_set_new(document, "passed_over", notes);
+    json_object_set_new(document, "passed_over", json_text_array(report->notes));
     if (report->fix)
         json_object_set_new(document, "fix", fix_account_to_json(report->fix));
     if (report->scanned_at)

@@ -88,7 +88,7 @@ static const char *case_name(struct arena *arena, const struct report *report,
                              const struct result *result)
 {
     struct group alone = {.results = {&result, 1}};
-    bool doubt = (result->waiver ? result->status_before : result->status) == STATUS_UNKNOWN;
+    bool doubt = result_judgement(result) == STATUS_UNKNOWN;
     return arena_printf(arena, "%s%s%s%s", group_rules(arena, report, &alone),
                         *result->subject ? ": " : "", result->subject, doubt ? " (unknown)" : "");
 }

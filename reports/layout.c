@@ -13,6 +13,12 @@ const char *severity_ansi(enum severity severity)
     return colours[severity];
 }
 
+const char *severity_label(enum severity severity)
+{
+    static const char *const labels[] = {"INFO", "LOW", "MEDIUM", "HIGH", "CRITICAL"};
+    return labels[severity];
+}
+
 /* Characters, not counting our own escape sequences. */
 static size_t columns_of(const char *text, size_t size)
 {

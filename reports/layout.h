@@ -12,6 +12,9 @@ const char *styled(struct arena *arena, struct text_style style, const char *ans
 
 const char *severity_ansi(enum severity severity);
 
+/* "HIGH" */
+const char *severity_label(enum severity severity);
+
 /* One line, or more if it is wider than the output: `label`, padded to `indent` columns, then
  * `text`, broken at spaces. */
 void append_paragraph(struct buffer *output, struct text_style style, const char *label,

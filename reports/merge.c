@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "reports/history.h"
 #include "rules/fingerprint.h"
+#include "rules/index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,15 +36,6 @@ const char *merger_keep(struct merger *merger, const char *text)
     return json_object_iter_key(json_object_iter_at(merger->texts, text));
 }
 
-/* Where `key` is in a list of `count` items. For a new one that is the end. */
-static size_t place_of(json_t *index, const char *key, size_t count)
-{
-    const json_t *place = json_object_get(index, key);
-    if (index && !place)
-        json_object_set_new_nocheck(index, key, json_integer((json_int_t)count));
-    return place ? (size_t)json_integer_value(place) : count;
-}
-
 static const char *result_key(struct arena *arena, const struct result *result)
 {
     return arena_printf(arena, "result\n%s\n%s\n%s", result->rule->id, result->subject,
@@ -61,9 +53,9 @@ static void build_index(struct arena *scratch, struct merged *target)
     const struct audit *audit = &target->audit;
     target->index = must_have(json_object());
     for (size_t i = 0; i < audit->results.count; i++)
-        place_of(target->index, result_key(scratch, &audit->results.items[i]), i);
+        index_position(target->index, result_key(scratch, &audit->results.items[i]), i);
     for (size_t i = 0; i < audit->replicas.count; i++)
-        place_of(target->index, replica_key(scratch, &audit->replicas.items[i]), i);
+        index_position(target->index, replica_key(scratch, &audit->replicas.items[i]), i);
 }
 
 static bool is_worse(const struct result *a, const struct result *b)
@@ -104,7 +96,7 @@ static void add_result(struct merger *merger, struct merged *target, const struc
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     struct results *results = &target->audit.results;
-    size_t at = place_of(target->index, result_key(&scratch, result), results->count);
+    size_t at = index_position(target->index, result_key(&scratch, result), results->count);
     struct result *kept = &results->items[at];
     if (at == results->count) {
         results->items[results->count++] = keep_result(merger, *result);
@@ -127,7 +119,8 @@ static size_t add_replica(struct merger *merger, struct merged *target, struct r
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     struct audit *audit = &target->audit;
-    size_t at = place_of(target->index, replica_key(&scratch, &replica), audit->replicas.count);
+    size_t at =
+        index_position(target->index, replica_key(&scratch, &replica), audit->replicas.count);
     if (at == audit->replicas.count)
         APPEND(&merger->arena, audit->replicas,
                {merger_keep(merger, replica.name), merger_keep(merger, replica.node),
@@ -235,7 +228,7 @@ static struct merged *find_target(struct merger *merger, struct arena *scratch,
         merger->texts = must_have(json_object());
         merger->index_by_key = must_have(json_object());
     }
-    size_t at = place_of(merger->index_by_key, grouping->key, merger->targets.count);
+    size_t at = index_position(merger->index_by_key, grouping->key, merger->targets.count);
     if (at == merger->targets.count) {
         APPEND(&merger->arena, merger->targets, start_target(merger, audit, grouping->name));
         return &merger->targets.items[at];

@@ -1,8 +1,7 @@
 #include "reports/paths.h"
 
+#include "formats/json_values.h"
 #include "reports/layout.h"
-
-#include <ctype.h>
 
 enum { FEW_PATHS = 3 };
 
@@ -26,9 +25,7 @@ static void append_path(struct buffer *output, struct text_style style, size_t i
                         const struct exposure_path *path)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    char *label = arena_strdup(&arena, severity_name(path->severity));
-    for (char *c = label; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
+    const char *label = severity_label(path->severity);
     append_paragraph(output, style, styled(&arena, style, severity_ansi(path->severity), label),
                      indent, styled(&arena, style, BOLD, path_heading(&arena, path)));
     FOR_EACH (step, path->steps)
@@ -63,14 +60,6 @@ bool append_paths(struct buffer *output, struct text_style style, size_t indent,
     return true;
 }
 
-static json_t *texts_to_json(struct strings texts)
-{
-    json_t *array = must_have(json_array());
-    FOR_EACH (text, texts)
-        json_array_append_new(array, json_string(*text));
-    return array;
-}
-
 static json_t *step_to_json(const struct path_step *step)
 {
     const struct result *evidence = step->evidence;
@@ -86,8 +75,8 @@ static json_t *path_to_json(const struct exposure_path *path)
         json_array_append_new(steps, step_to_json(step));
     return must_have(json_pack("{ss ss ss sb sb so so so ss}", "id", path->id, "title", path->title,
                                "severity", severity_name(path->severity), "certain", path->certain,
-                               "waived", path->waived, "servers", texts_to_json(path->servers),
-                               "assets", texts_to_json(path->assets), "steps", steps, "fix",
+                               "waived", path->waived, "servers", json_text_array(path->servers),
+                               "assets", json_text_array(path->assets), "steps", steps, "fix",
                                path->fix));
 }
 
@@ -97,9 +86,9 @@ static json_t *graph_to_json(const struct access_graph *graph)
     FOR_EACH (edge, graph->edges)
         json_array_append_new(edges, json_pack("{ss ss ss sb}", "from", edge->from, "to", edge->to,
                                                "via", edge->via, "certain", edge->certain));
-    return must_have(json_pack("{so so so so sI}", "readers", texts_to_json(graph->readers),
-                               "secrets", texts_to_json(graph->secrets), "networks",
-                               texts_to_json(graph->networks), "edges", edges, "left_out",
+    return must_have(json_pack("{so so so so sI}", "readers", json_text_array(graph->readers),
+                               "secrets", json_text_array(graph->secrets), "networks",
+                               json_text_array(graph->networks), "edges", edges, "left_out",
                                (json_int_t)graph->left_out));
 }
 

@@ -2,6 +2,7 @@
 #include "base/timestamp.h"
 #include "reports/findings.h"
 #include "reports/history.h"
+#include "rules/index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,12 +50,9 @@ static struct all_series gather(struct arena *arena, const struct report *report
     json_auto_t *index_by_label = must_have(json_object());
     FOR_EACH (audit, report->audits) {
         const char *label = label_value(arena, audit_key(arena, audit));
-        json_t *index = json_object_get(index_by_label, label);
-        size_t at = index ? (size_t)json_integer_value(index) : all.count;
-        if (at >= all.count) {
-            json_object_set_new(index_by_label, label, json_integer((json_int_t)at));
+        size_t at = index_position(index_by_label, label, all.count);
+        if (at == all.count)
             APPEND(arena, all, {.label = label, .score = 100});
-        }
         struct series *series = &all.items[at];
         double score = results_score(audit->results);
         enum verdict verdict = audit_verdict(report, audit);

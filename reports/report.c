@@ -2,7 +2,6 @@
 
 #include "snapshot/json.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 /* The first whose pattern fits a file's name is taken. */
@@ -33,9 +32,7 @@ const struct report_format *report_format_named(const char *name, struct error *
 const struct report_format *report_format_for_file(const char *path, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    char *name = arena_strdup(&arena, path_basename(path));
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
+    const char *name = text_lower(&arena, path_basename(path));
     FOR_EACH_IN_TABLE (format, formats)
         if (text_matches(name, format->file_patterns))
             return format;

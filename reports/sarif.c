@@ -3,6 +3,7 @@
  * finding is only a notification, since GitHub ignores suppressions. */
 #include "reports/findings.h"
 
+#include "formats/json_values.h"
 #include "reports/fixes.h"
 #include "reports/paths.h"
 #include "rules/template.h"
@@ -59,10 +60,7 @@ static json_t *tags(struct arena *arena, const struct rule *rule)
             if (names.count < MAX_TAGS)
                 strings_add_once(arena, &names, arena_printf(arena, "%s%s", prefix, *id));
     }
-    json_t *array = must_have(json_array());
-    FOR_EACH (name, names)
-        json_array_append_new(array, json_string(*name));
-    return array;
+    return json_text_array(names);
 }
 
 static json_t *rule_to_sarif(struct arena *arena, const struct rule *rule)

@@ -8,8 +8,6 @@
 #include "reports/overview.h"
 #include "reports/paths.h"
 
-#include <ctype.h>
-
 enum { INDENT = 9, MAX_UNKNOWN_REASONS = 8, FEW_TARGETS = 5 };
 
 struct page {
@@ -75,9 +73,7 @@ static void append_finding(const struct page *page, const struct origin *origin,
     struct arena *arena = page->arena;
     const struct result *leader = group_leader(group);
     enum severity severity = group->results.items[0]->severity;
-    char *label = arena_strdup(arena, severity_name(severity));
-    for (char *c = label; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
+    const char *label = severity_label(severity);
     append_paragraph(page->output, page->style,
                      in_style(page, leader->known ? DIM : severity_ansi(severity), label), INDENT,
                      describe(page, origin, group, group_evidence(arena, origin, group)));

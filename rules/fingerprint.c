@@ -42,9 +42,8 @@ const char *target_key(struct arena *arena, const struct origin *origin, const c
 /* Whoever accepted a doubt has not accepted the failure that it may turn into. */
 static const char *identify(struct arena *arena, const char *target, const struct result *result)
 {
-    enum status status = result->waiver ? result->status_before : result->status;
     return arena_printf(arena, "%s\n%s\n%s%s", target, result->rule->id, result->subject,
-                        status == STATUS_UNKNOWN ? "\nunknown" : "");
+                        result_judgement(result) == STATUS_UNKNOWN ? "\nunknown" : "");
 }
 
 static const char *digest_of(struct arena *arena, const char *identity)

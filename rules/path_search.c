@@ -1,6 +1,7 @@
 #include "rules/path_search.h"
 
 #include "base/buffer.h"
+#include "rules/index.h"
 
 enum { NAMES_IN_A_TITLE = 3 };
 
@@ -78,10 +79,9 @@ static bool read_steps(const struct search *search, const struct query *row, siz
 static struct chain *add_unless_seen(struct arena *arena, struct chains *chains,
                                      json_t *index_by_key, const char *key, struct chain chain)
 {
-    json_t *index = json_object_get(index_by_key, key);
-    if (index && (size_t)json_integer_value(index) < chains->count)
-        return &chains->items[json_integer_value(index)];
-    json_object_set_new(index_by_key, key, json_integer((json_int_t)chains->count));
+    size_t at = index_position(index_by_key, key, chains->count);
+    if (at < chains->count)
+        return &chains->items[at];
     APPEND(arena, *chains, chain);
     return NULL;
 }

@@ -21,6 +21,11 @@ bool result_is_open(const struct result *result)
     return result->status == STATUS_FAIL || result->status == STATUS_UNKNOWN;
 }
 
+enum status result_judgement(const struct result *result)
+{
+    return result->waiver ? result->status_before : result->status;
+}
+
 bool result_is_finding(const struct result *result)
 {
     return result_is_open(result) || result->status == STATUS_WAIVED;
@@ -44,7 +49,7 @@ double results_score(struct results results)
     double weight = 0;
     double score = 100;
     FOR_EACH (result, results) {
-        if ((result->waiver ? result->status_before : result->status) != STATUS_FAIL)
+        if (result_judgement(result) != STATUS_FAIL)
             continue;
         weight += weights[result->severity];
         score -= result->severity >= SEVERITY_MEDIUM;

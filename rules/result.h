@@ -43,6 +43,9 @@ MUST_CHECK bool status_parse(const char *name, enum status *status);
 /* Whether it fails or is unknown. */
 bool result_is_open(const struct result *result);
 
+/* What its rule said, whether or not that is waived. */
+enum status result_judgement(const struct result *result);
+
 /* Open, or waived. */
 bool result_is_finding(const struct result *result);
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "formats/waiver_comments.h"
+#include "rules/index.h"
 #include "rules/origin.h"
 #include "snapshot/query.h"
 
@@ -199,10 +200,8 @@ static struct waivers distinct_comments(struct arena *arena, struct waivers comm
     FOR_EACH (comment, comments) {
         CLEANUP(buffer_free) struct buffer key = {0};
         buffer_printf(&key, "%s\n%lld\n%s", comment->file, (long long)comment->line, comment->rule);
-        json_t *index = json_object_get(index_by_key, key.data);
-        size_t at = index ? (size_t)json_integer_value(index) : distinct.count;
-        if (at >= distinct.count) {
-            json_object_set_new(index_by_key, key.data, json_integer((json_int_t)at));
+        size_t at = index_position(index_by_key, key.data, distinct.count);
+        if (at == distinct.count) {
             APPEND(arena, distinct, *comment);
         } else if (comment->state < distinct.items[at].state) {
             distinct.items[at].state = comment->state;

@@ -1,5 +1,9 @@
 #include "scanner/identity.h"
 
+#include "base/text.h"
+
+#include <inttypes.h>
+
 int64_t id_to_inside(struct id_map map, uint32_t outside)
 {
     FOR_EACH (range, map)
@@ -42,4 +46,20 @@ bool identity_is_root(const struct identity *identity)
     int64_t root = id_to_outside(identity->uid_map, 0);
     return identity->uid.real == root || identity->uid.effective == root ||
            identity->uid.saved == root;
+}
+
+const char *identity_key(struct arena *arena, const struct identity *identity)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    struct strings groups = {0};
+    FOR_EACH (group, identity->groups)
+        APPEND(&scratch, groups, arena_printf(&scratch, "%u", *group));
+    const struct ids *uid = &identity->uid;
+    const struct ids *gid = &identity->gid;
+    return arena_printf(arena, "%u %u %u %u %u %u %u %u %" PRIx64 " %" PRIx64 " %d %" PRIx64 " %s",
+                        uid->real, uid->effective, uid->saved, uid->filesystem, gid->real,
+                        gid->effective, gid->saved, gid->filesystem,
+                        identity->capabilities.permitted, identity->capabilities.bounding,
+                        (int)identity->no_new_privs, namespace_id(identity->user_namespace),
+                        text_join(&scratch, groups, ","));
 }

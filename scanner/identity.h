@@ -50,3 +50,6 @@ bool identity_in_group(const struct identity *identity, uint32_t gid);
 
 /* Whether any of its uids is 0 in its own user namespace. */
 bool identity_is_root(const struct identity *identity);
+
+/* Equal for processes with the same ids, groups, capabilities and user namespace. */
+const char *identity_key(struct arena *arena, const struct identity *identity);

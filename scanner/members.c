@@ -185,7 +185,7 @@ static int collect(const struct search *search, struct error *error)
 
 int members_find(struct scan *scan, const struct process *anchor, struct error *error)
 {
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     struct search search = {scan, anchor, process_namespace(anchor->fd, NS_PID),
                             process_namespace(own_fd, NS_PID), monotonic_ms() + SETTLE_MS};
     if (collect(&search, error) < 0)

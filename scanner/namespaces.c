@@ -42,7 +42,7 @@ static bool is_outside_namespace(const struct scan *scan, enum namespace_kind ki
     AUTO_CLOSE int init_fd = open("/proc/1", O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (process_namespace(init_fd, kind) == 0) {
         close_fd(&init_fd);
-        init_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+        init_fd = process_open_own_directory();
     }
     bool rootless =
         process_namespace(scan->supervisor_fd, NS_USER) != process_namespace(init_fd, NS_USER);

@@ -83,22 +83,28 @@ bool may_use_file(const struct identity *identity, const struct root_path *file,
     return acl_grants(identity, stat, &group, 1, wanted);
 }
 
-bool may_reach_file(const struct identity *identity, struct root root, const struct root_path *file,
-                    unsigned wanted)
+const char *obstacle_to_file(struct arena *arena, const struct identity *identity, struct root root,
+                             const struct root_path *file, unsigned wanted)
 {
-    CLEANUP(arena_free) struct arena arena = {0};
     if (!may_use_file(identity, file, wanted))
-        return false;
+        return file->path;
     /* By the path without links: a process may know that one too. */
     for (const char *path = file->path; !text_equal(path, "/");) {
         CLEANUP(root_path_close) struct root_path directory = ROOT_PATH_INIT;
         struct error ignored;
-        path = path_dirname(&arena, path);
-        if (root_resolve(&arena, root, path, &directory, &ignored) == 0 &&
+        path = path_dirname(arena, path);
+        if (root_resolve(arena, root, path, &directory, &ignored) == 0 &&
             !may_use_file(identity, &directory, X_OK))
-            return false;
+            return path;
     }
-    return true;
+    return NULL;
+}
+
+bool may_reach_file(const struct identity *identity, struct root root, const struct root_path *file,
+                    unsigned wanted)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    return !obstacle_to_file(&arena, identity, root, file, wanted);
 }
 
 static bool is_read_only(struct arena *arena, struct root root, const char *path)

@@ -18,6 +18,10 @@ bool may_use_file(const struct identity *identity, const struct root_path *file,
 bool may_reach_file(const struct identity *identity, struct root root, const struct root_path *file,
                     unsigned wanted);
 
+/* Where that fails: the file, or the nearest directory that is closed. NULL if it does not. */
+const char *obstacle_to_file(struct arena *arena, const struct identity *identity, struct root root,
+                             const struct root_path *file, unsigned wanted);
+
 /* What lets it give `path` other content: the file itself, or a directory on the way, in which it
  * can rename what comes next. NULL if nothing does, or the file is not there. */
 const char *way_to_rewrite(struct arena *arena, const struct identity *identity, struct root root,

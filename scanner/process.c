@@ -131,6 +131,11 @@ int process_open_directory(struct arena *arena, int pid)
     return open(arena_printf(arena, "/proc/%d", pid), O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+int process_open_own_directory(void)
+{
+    return open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
 /* A process whose first thread has ended looks like a zombie, yet its other threads run on. */
 static bool switch_to_live_thread(struct arena *arena, struct process *process)
 {
@@ -342,6 +347,16 @@ struct process_stat process_stat(int process_fd)
     }
     stat.is_kernels = (stat.flags & PF_KTHREAD) != 0;
     return stat;
+}
+
+int process_count_filters(int process_fd)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct span status;
+    struct error ignored;
+    if (file_read(&arena, process_fd, "status", MIB, &status, &ignored) < 0)
+        return -1;
+    return (int)status_number(&arena, status, "Seccomp_filters", 10, -1);
 }
 
 uint64_t process_start_time(const struct process *process)

@@ -38,6 +38,7 @@ struct process {
 
 /* An O_PATH descriptor for /proc/PID, or -1 with errno set. */
 int process_open_directory(struct arena *arena, int pid);
+int process_open_own_directory(void);
 
 /* Opens /proc/PID and reads its status. An error with code ESRCH means that it has exited. */
 MUST_CHECK int process_open(struct arena *arena, int pid, struct process *process,
@@ -57,6 +58,9 @@ struct process_stat {
     char name[16];
 };
 struct process_stat process_stat(int process_fd);
+
+/* Its seccomp filters; -1 before Linux 5.9, and if they cannot be counted. */
+int process_count_filters(int process_fd);
 
 /* That of its first thread, even if that has ended. With the pid, it names one process for good. */
 uint64_t process_start_time(const struct process *process);

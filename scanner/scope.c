@@ -140,7 +140,7 @@ int scope_from_pid(struct scan *scan, int pid, struct error *error)
     CLEANUP(process_close) struct process anchor = {.fd = -1};
     if (process_open(scan->arena, pid, &anchor, error) < 0)
         return -1;
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     if (same_mounts(anchor.fd, own_fd))
         return error_set(error, "that process shares mcpaudit's own files, so it is in no other "
                                 "container; from inside one, use 'self'");

@@ -119,13 +119,13 @@ static void record_target(struct scan *scan, const char *host_lsm)
             text_column("workload", placement.workload));
 }
 
-static struct tracing_calls scan_syscalls_unless_gvisor(struct scan *scan)
+static enum tristate scan_syscalls_unless_gvisor(struct scan *scan)
 {
     if (scan->runtime != RUNTIME_GVISOR)
         return scan_syscalls(scan);
     set_sources(scan, "syscalls filter", SOURCE_NOT_APPLICABLE,
                 "gVisor answers system calls itself, and ignores the seccomp profile");
-    return (struct tracing_calls){YES};
+    return YES;
 }
 
 static void record_surroundings(struct scan *scan, struct mounts mounts,
@@ -155,9 +155,9 @@ int scan_run(struct scan *scan, struct error *error)
     record_capabilities(scan, escalations);
     record_escalations(scan, escalations);
     record_accounts(scan, &accounts);
-    struct tracing_calls tracing = scan_syscalls_unless_gvisor(scan);
+    enum tristate tracing = scan_syscalls_unless_gvisor(scan);
     record_surroundings(scan, mounts, escalations);
-    record_secrets(scan, secrets, escalations, tracing.allowed); /* needs the engines' sockets */
+    record_secrets(scan, secrets, escalations, tracing); /* needs the engines' sockets */
     scan_egress(scan);
     record_settings(scan);
     record_target(scan, module.name);

@@ -16,8 +16,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* NULL for a target that needs no engine. */
-static const char *container_name(const char *target)
+const char *target_container_name(const char *target)
 {
     if (text_matches(target, "self pid:*"))
         return NULL;
@@ -82,7 +81,8 @@ static int scan_running(const struct target *target, const char *alias, int sock
                         struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    CLEANUP(inspection_close) struct inspection inspection = {.name = container_name(target->name)};
+    CLEANUP(inspection_close)
+    struct inspection inspection = {.name = target_container_name(target->name)};
     if (inspection.name && inspection_start(&inspection, error) < 0)
         return -1;
     CLEANUP(scan_close) struct scan scan;

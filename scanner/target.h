@@ -36,6 +36,9 @@ void target_start_early(struct target *target);
 
 bool target_is_path(const char *target);
 
+/* Without "container:". NULL for `self` and a pid, which need no engine. */
+const char *target_container_name(const char *target);
+
 /* 1 with the target's next snapshot, which is the caller's; 0 after the last; -1 for an error. */
 MUST_CHECK int target_next(struct arena *arena, struct target *target, struct snapshot **snapshot,
                            struct error *error);

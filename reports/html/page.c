@@ -1,5 +1,7 @@
 #include "reports/html/page.h"
 
+#include "rules/index.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,13 +18,10 @@ void pieces_add(struct page *page, struct pieces *pieces, const char *label, int
     if (!pieces->index_by_markup)
         pieces->index_by_markup = must_have(json_object());
     const char *text = buffer_text(markup);
-    json_t *index = json_object_get(pieces->index_by_markup, text);
-    size_t at = index ? (size_t)json_integer_value(index) : pieces->count;
-    if (at >= pieces->count) {
-        json_object_set_new_nocheck(pieces->index_by_markup, text, json_integer((json_int_t)at));
+    size_t at = index_position(pieces->index_by_markup, text, pieces->count);
+    if (at == pieces->count)
         APPEND(page->arena, *pieces,
                {.markup = arena_strdup(page->arena, text), .rank = rank, .order = at});
-    }
     struct strings *labels = &pieces->items[at].labels;
     if (labels->count == 0 || labels->items[labels->count - 1] != label)
         APPEND(page->arena, *labels, label);

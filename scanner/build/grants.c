@@ -2,7 +2,7 @@
  * bits, file capabilities and empty passwords. */
 #include "scanner/build/steps.h"
 #include "scanner/privilege/privilege.h"
-#include "scanner/sudo_policy.h"
+#include "scanner/privilege/sudo_policy.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -55,7 +55,7 @@ struct survey {
     struct destinations *destinations;
 };
 
-const char *protocol_name(int protocol)
+static const char *protocol_name(int protocol)
 {
     return protocol == IPPROTO_TCP ? "tcp" : "udp";
 }

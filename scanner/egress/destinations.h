@@ -23,5 +23,3 @@ MUST_CHECK int destinations_judge(const struct scan *scan, struct network *netwo
 bool address_is_in_category(struct address address, const char *category);
 
 struct endpoints_list built_in_endpoints(struct arena *arena, const char *category);
-
-const char *protocol_name(int protocol);

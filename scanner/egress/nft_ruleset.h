@@ -31,9 +31,6 @@ struct nft_ruleset {
 struct nlmsghdr *nft_start(struct netlink_request *request, int type, uint16_t flags,
                            uint32_t family);
 
-/* NULL if there is none. */
-struct chain *nft_find_chain(const struct nft_ruleset *ruleset, struct nft_name name);
-
 /* The step for an NF_* or NFT_* verdict. `chain` matters only to a jump. */
 struct step nft_verdict(const struct nft_ruleset *ruleset, int code, struct nft_name chain);
 

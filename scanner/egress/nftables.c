@@ -72,7 +72,8 @@ static void *find_by_name(struct nft_name name, const void *items, size_t count,
     return count > 0 ? bsearch(&name, items, count, size, compare_names) : NULL;
 }
 
-struct chain *nft_find_chain(const struct nft_ruleset *ruleset, struct nft_name name)
+/* NULL if there is none. */
+static struct chain *find_chain(const struct nft_ruleset *ruleset, struct nft_name name)
 {
     const struct nft_chain *found =
         find_by_name(name, ruleset->chains.items, ruleset->chains.count, sizeof *found);
@@ -95,7 +96,7 @@ struct step nft_verdict(const struct nft_ruleset *ruleset, int code, struct nft_
         if (verdict->code == code)
             step.kind = verdict->kind;
     if (step.kind == STEP_JUMP || step.kind == STEP_GOTO) {
-        step.chain = chain.name ? nft_find_chain(ruleset, chain) : NULL;
+        step.chain = chain.name ? find_chain(ruleset, chain) : NULL;
         step.kind = step.chain ? step.kind : STEP_OPAQUE;
     }
     if (code == NFT_CONTINUE)
@@ -198,7 +199,7 @@ static int read_rules(struct nft_ruleset *ruleset, struct error *error)
         return -1;
     FOR_EACH (message, rules) {
         struct nft_name name = name_of(*message, NFTA_RULE_TABLE, NFTA_RULE_CHAIN);
-        struct chain *chain = nft_find_chain(ruleset, name);
+        struct chain *chain = find_chain(ruleset, name);
         if (!chain)
             continue;
         struct nftnl_rule *parsed = must_have(nftnl_rule_alloc());

@@ -87,10 +87,8 @@ static void give_file(int socket, const char *path)
 
 static int take_answer(struct reading *reading, const json_t *answer, struct error *error)
 {
-    struct strings parts = json_strings_at(reading->arena, answer, "parts");
-    FOR_EACH (part, parts)
-        APPEND(reading->arena, reading->parts, arena_strdup(reading->arena, *part));
-    reading->passed_over = arena_strdup(reading->arena, json_text_at(answer, "passed_over"));
+    reading->parts = json_copy_strings(reading->arena, answer, "parts");
+    reading->passed_over = json_copy_text(reading->arena, answer, "passed_over");
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (json_at(answer, "workloads"), index, entry) {

@@ -38,12 +38,12 @@ int waivers_from_json(struct reading *reading, const json_t *json, struct error 
         if (!json_text_at(entry, "path"))
             return error_set(error, "the parser's answer has a waiver with no file");
         APPEND(arena, reading->waivers,
-               {.rule = arena_strdup(arena, json_text_at(entry, "rule")),
-                .reason = arena_strdup(arena, json_text_at(entry, "reason")),
-                .subject = arena_strdup(arena, json_text_at(entry, "subject")),
-                .expires = arena_strdup(arena, json_text_at(entry, "expires")),
-                .problem = arena_strdup(arena, json_text_at(entry, "problem")),
-                .path = arena_strdup(arena, json_text_at(entry, "path")),
+               {.rule = json_copy_text(arena, entry, "rule"),
+                .reason = json_copy_text(arena, entry, "reason"),
+                .subject = json_copy_text(arena, entry, "subject"),
+                .expires = json_copy_text(arena, entry, "expires"),
+                .problem = json_copy_text(arena, entry, "problem"),
+                .path = json_copy_text(arena, entry, "path"),
                 .line = (size_t)json_integer_value(json_at(entry, "line")),
                 .covers = (size_t)json_integer_value(json_at(entry, "covers"))});
     }

@@ -93,9 +93,7 @@ int recording_make(struct arena *arena, const struct target *target, int socket,
     recording->engines = must_have(json_array());
     if (target->options.all)
         return record_all(arena, socket, recording, error);
-    const char *name = target->name;
-    name += text_starts_with(name, "container:") ? strlen("container:") : 0;
-    return record_named(arena, name, recording, error);
+    return record_named(arena, target_container_name(target->name), recording, error);
 }
 
 void recording_close(struct recording *recording)

@@ -97,14 +97,14 @@ static int add_layers(struct search *search, const json_t *listed, const json_t 
         const struct layer *layer = store_layer(store, path, size, error);
         if (!layer)
             return error_wrap(error, "layer %zu", index + 1);
-        const char *digest = arena_strdup(arena, json_text_at(about, "digest"));
+        const char *digest = json_copy_text(arena, about, "digest");
         bool meant_empty = text_equal(digest, digest_of_nothing);
         if (layer->empty && !meant_empty)
             return error_set(error, "layer %zu: %.200s: it is empty, and its digest says otherwise",
                              index + 1, path);
         APPEND(arena, image->files.stack, layer->number);
         APPEND(arena, image->layers,
-               {layer, digest, arena_strdup(arena, json_text_at(about, "instruction")),
+               {layer, digest, json_copy_text(arena, about, "instruction"),
                 .may_be_cut = !layer->has_end_mark && size == 0 && !meant_empty});
     }
     return 0;
@@ -123,14 +123,14 @@ static int add_image(struct search *search, const json_t *entry, struct image im
                      struct error *error)
 {
     struct arena *arena = &search->store->arena;
-    const char *tag = arena_strdup(arena, json_text_at(entry, "name"));
+    const char *tag = json_copy_text(arena, entry, "name");
     image.name = tag ? tag : image.name;
     image.config = arena_strdup(arena, path_at(search, entry, "config"));
     json_auto_t *config = parse(search, image.config, image_config_parse, error);
     if (!config)
         return -1;
     if (!image.platform)
-        image.platform = arena_strdup(arena, json_text_at(config, "platform"));
+        image.platform = json_copy_text(arena, config, "platform");
     if (!is_wanted(search, image.platform))
         return 0;
     if (workload_from_json(arena, json_at(config, "workload"), &image.workload, error) < 0 ||
@@ -168,9 +168,9 @@ static int follow_entry(struct search *search, const json_t *entry, struct image
                         struct error *error)
 {
     struct arena *arena = &search->store->arena;
-    const char *name = arena_strdup(arena, json_text_at(entry, "name"));
+    const char *name = json_copy_text(arena, entry, "name");
     image.name = image.name ? image.name : name;
-    image.platform = arena_strdup(arena, json_text_at(entry, "platform"));
+    image.platform = json_copy_text(arena, entry, "platform");
     image.one_of_several &= image.platform && (depth > 0 || !name);
     if (!is_wanted(search, image.platform) ||
         follow(search, path_at(search, entry, "path"), image, depth + 1, error) == 0)

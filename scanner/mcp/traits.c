@@ -47,13 +47,20 @@ void traits_add_parsed(struct findings *findings, const json_t *list, const char
         const struct trait trait = {
             .kind = (enum trait_kind)kind,
             .holds = json_is_true(json_at(entry, "certain")) ? YES : UNKNOWN,
-            .name = arena_strdup(scan->arena, json_text_at(entry, "name")),
-            .detail = arena_strdup(scan->arena, json_text_at(entry, "detail")),
+            .name = json_copy_text(scan->arena, entry, "name"),
+            .detail = json_copy_text(scan->arena, entry, "detail"),
             .line = (size_t)json_integer_value(json_at(entry, "line")),
-            .server = arena_strdup(scan->arena, json_text_at(entry, "server")),
+            .server = json_copy_text(scan->arena, entry, "server"),
         };
         APPEND(scan->arena, findings->traits, {trait, path});
     }
+}
+
+void traits_add(struct findings *findings, const struct review *review, const char *path)
+{
+    json_auto_t *list = must_have(json_array());
+    traits_to_json(review, list);
+    traits_add_parsed(findings, list, path);
 }
 
 static void record(struct scan *scan, struct trait trait, const char *path, const char *basis)

@@ -107,9 +107,8 @@ static bool record_nodes(struct scan *scan, const char *path, int depth, json_t 
     struct special_files files = find_special_files(scan->arena, scan->root, path, depth);
     FOR_EACH (file, files) {
         if (S_ISSOCK(file->stat.st_mode) || is_harmless(&file->stat) ||
-            json_object_get(seen, file->path))
+            !json_set_add(seen, file->path))
             continue;
-        json_object_set_new_nocheck(seen, file->path, json_true());
         ADD_ROW(scan->snapshot, "devices", text_column("name", file->path),
                 text_column("type", S_ISBLK(file->stat.st_mode) ? "block" : "character"),
                 number_column("major", major(file->stat.st_rdev)),

@@ -98,9 +98,7 @@ static struct writers find_writers(struct scan *scan, struct escalations *escala
     struct strings seen = {0};
     FOR_EACH (process, scan->processes) {
         const struct identity *identity = &process->identity;
-        const char *key = arena_printf(scan->arena, "%u %u %d %llx", identity->uid.effective,
-                                       identity->gid.effective, (int)identity->no_new_privs,
-                                       (unsigned long long)identity->capabilities.permitted);
+        const char *key = identity_key(scan->arena, identity);
         if (!process->member || strings_contain(seen, key))
             continue;
         APPEND(scan->arena, seen, key);

@@ -34,6 +34,9 @@ struct mounts {
 /* From the kernel, or else from the engine's config. */
 struct mounts mounts_read(struct scan *scan);
 
+/* The innermost mount that has `path`, which is free of links; or NULL. */
+const struct mount_entry *mount_holding(struct mounts mounts, const char *path);
+
 void record_mounts(struct scan *scan, struct mounts mounts, struct escalations *escalations);
 void record_runtime_sockets(struct scan *scan, struct mounts mounts);
 void record_kernel_files(struct scan *scan, struct mounts mounts);

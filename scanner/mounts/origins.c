@@ -113,7 +113,7 @@ static int read_observed(struct scan *scan, struct mounts *mounts, struct error 
 {
     struct mount_table inside;
     struct mount_table host = {0};
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     if (mountinfo_read(scan->arena, scan->main->fd, &inside, error) < 0 ||
         (!scan->from_inside &&
          scan_outer_mounts(scan, scan->supervisor_fd >= 0 ? scan->supervisor_fd : own_fd, &host,
@@ -178,4 +178,14 @@ struct mounts mounts_read(struct scan *scan)
     else if (read_observed(scan, &mounts, &error) < 0)
         snapshot_set_source(scan->snapshot, "mounts", SOURCE_FAILED, error.message);
     return mounts;
+}
+
+const struct mount_entry *mount_holding(struct mounts mounts, const char *path)
+{
+    const struct mount_entry *home = NULL;
+    FOR_EACH (mount, mounts)
+        if (path_beneath(path, mount->entry.mount_point) &&
+            (!home || strlen(mount->entry.mount_point) >= strlen(home->mount_point)))
+            home = &mount->entry;
+    return home;
 }

@@ -60,7 +60,7 @@ static void add_bound_sockets(struct search *search, int process_fd)
 static void find_on_host(struct search *search)
 {
     struct scan *scan = search->scan;
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     int host_fd = scan->supervisor_fd >= 0 ? scan->supervisor_fd : own_fd;
     add_bound_sockets(search, host_fd);
     AUTO_CLOSE int root_fd = openat(host_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -53,23 +53,6 @@ static bool is_idmapped(struct window window)
     return has_option(window.mount->options, "idmapped");
 }
 
-/* The first of the file and its folders that is closed, counting up from the file; or NULL. */
-static const char *find_obstacle(struct arena *arena, const struct identity *identity,
-                                 struct root root, const struct root_path *file)
-{
-    if (!may_use_file(identity, file, R_OK))
-        return file->path;
-    for (const char *path = file->path; !text_equal(path, "/");) {
-        CLEANUP(root_path_close) struct root_path folder = ROOT_PATH_INIT;
-        struct error ignored;
-        path = path_dirname(arena, path);
-        if (root_resolve(arena, root, path, &folder, &ignored) == 0 &&
-            !may_use_file(identity, &folder, X_OK))
-            return path;
-    }
-    return NULL;
-}
-
 static struct access through_mount(const struct way *way, struct attempt *attempt,
                                    const struct identity *identity)
 {
@@ -88,7 +71,7 @@ static struct access through_mount(const struct way *way, struct attempt *attemp
         return capability_in(identity->capabilities.permitted, CAP_SYS_ADMIN)
                    ? (struct access){UNKNOWN, "it may be able to unmount what covers the file"}
                    : (struct access){NO, "another mount covers the file"};
-    const char *obstacle = find_obstacle(&arena, identity, root_at(root_fd), &file);
+    const char *obstacle = obstacle_to_file(&arena, identity, root_at(root_fd), &file, R_OK);
     if (!obstacle)
         return (struct access){YES, "both containers mount it, and its permissions allow that"};
     attempt->settled = !is_idmapped(window) && path_beneath(obstacle, window.mount->mount_point);
@@ -138,7 +121,7 @@ static struct access try_as(const struct inquiry *inquiry, const struct way *way
     const char *key = arena_printf(&arena, "%s %s",
                                    identity == &attempt->visitor->process.identity
                                        ? attempt->visitor->kind
-                                       : describe_rights(&arena, identity),
+                                       : identity_key(&arena, identity),
                                    !mount                         ? ""
                                    : is_idmapped(attempt->window) ? "idmapped"
                                                                   : mount->root);
@@ -222,13 +205,12 @@ static void improve_by_process(const struct inquiry *inquiry, struct way way, st
 /* What the reader would open. */
 static const char *source_of(struct arena *arena, const struct crossing *crossing)
 {
-    static const char *const files[] = {"environ", "mem", "cmdline", "root"};
     const struct way *way = &crossing->way;
     if (!way->process)
         return path_in_window(arena, way, crossing->attempt.window);
     return arena_printf(arena, "/proc/%d/%s%s",
                         process_pid_for(way->process, &crossing->attempt.visitor->process),
-                        files[way->via], way->file ? way->file->path : "");
+                        via_file(way->via), way->file ? way->file->path : "");
 }
 
 static void record(struct scan *scan, const struct secret *secret, const struct crossing *crossing,
@@ -251,7 +233,7 @@ static void record(struct scan *scan, const struct secret *secret, const struct 
 
 static const char *kind_of(struct arena *arena, const struct process *process)
 {
-    return arena_printf(arena, "%s %d %ju %ju", describe_rights(arena, &process->identity),
+    return arena_printf(arena, "%s %d %ju %ju", identity_key(arena, &process->identity),
                         (int)process->dumpable, (uintmax_t)process->namespaces[NS_MOUNT],
                         (uintmax_t)process->namespaces[NS_PID]);
 }
@@ -267,16 +249,6 @@ static void cross_process(const struct inquiry *inquiry, const struct secret *se
         improve_by_process(inquiry, way, &best);
     improve_by_process(inquiry, (struct way){"memory", secret->holder, .via = VIA_MEMORY}, &best);
     record(inquiry->scan, secret, &best, secret->holder);
-}
-
-static const struct mount_entry *mount_of(struct mounts mounts, const char *path)
-{
-    const struct mount_entry *home = NULL;
-    FOR_EACH (mount, mounts)
-        if (path_beneath(path, mount->entry.mount_point) &&
-            (!home || strlen(mount->entry.mount_point) >= strlen(home->mount_point)))
-            home = &mount->entry;
-    return home;
 }
 
 /* A file that no process here could read is the secret of whoever else mounts it. */
@@ -302,7 +274,7 @@ static void cross_file(const struct inquiry *inquiry, const struct secret *first
         return;
     }
     const struct process *holder = find_holder(inquiry, &file);
-    const struct mount_entry *home = mount_of(inquiry->findings->mounts, file.path);
+    const struct mount_entry *home = mount_holding(inquiry->findings->mounts, file.path);
     struct crossing by_mount = {.attempt.access.readable = NO};
     struct crossing by_root = by_mount;
     if (!home) {

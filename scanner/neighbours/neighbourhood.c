@@ -203,7 +203,7 @@ static bool is_shared(const struct survey *survey, const char *key, struct windo
 static bool is_the_auditors(const struct neighbour *neighbour)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     AUTO_CLOSE int fd = process_open_directory(&arena, neighbour->pid);
     return process_namespace(fd, NS_MOUNT) == process_namespace(own_fd, NS_MOUNT) &&
            text_matches(file_read_line(&arena, fd, "comm"), "scan-node mcpaudit");
@@ -232,22 +232,6 @@ static json_t *find_sharers(struct survey *survey)
             json_object_set_nocheck(sharers, mounts_key(&survey->scratch, fd), position);
     }
     return sharers;
-}
-
-const char *describe_rights(struct arena *arena, const struct identity *identity)
-{
-    CLEANUP(arena_free) struct arena scratch = {0};
-    struct strings groups = {0};
-    FOR_EACH (group, identity->groups)
-        APPEND(&scratch, groups, arena_printf(&scratch, "%u", *group));
-    const struct ids *uid = &identity->uid;
-    const struct ids *gid = &identity->gid;
-    return arena_printf(arena, "%u %u %u %u %u %u %u %u %" PRIx64 " %" PRIx64 " %d %" PRIx64 " %s",
-                        uid->real, uid->effective, uid->saved, uid->filesystem, gid->real,
-                        gid->effective, gid->saved, gid->filesystem,
-                        identity->capabilities.permitted, identity->capabilities.bounding,
-                        (int)identity->no_new_privs, namespace_id(identity->user_namespace),
-                        text_join(&scratch, groups, ","));
 }
 
 static bool is_like(const struct visitor *visitor, const struct process *process, const char *kind)
@@ -289,7 +273,7 @@ static void add_visitor(struct survey *survey, struct neighbour *neighbour, int 
         miss(survey, neighbour, error.message);
     if (failed)
         return;
-    const char *kind = describe_rights(arena, &process.identity);
+    const char *kind = identity_key(arena, &process.identity);
     FOR_EACH (visitor, neighbour->visitors) {
         if (is_like(visitor, &process, kind)) {
             APPEND(arena, visitor->pids, pid);
@@ -334,7 +318,7 @@ static void share_promotions(struct neighbourhood *all)
 
 static void note_own_proc(struct survey *survey)
 {
-    AUTO_CLOSE int fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int fd = process_open_own_directory();
     struct mount_table table;
     struct error ignored;
     survey->host_key = namespace_key(&survey->scratch, process_namespace(fd, NS_PID));

@@ -66,9 +66,6 @@ struct windows windows_on_file(struct arena *arena, const struct neighbourhood *
 struct windows windows_on_process(struct arena *arena, const struct neighbourhood *neighbourhood,
                                   const struct process *process);
 
-/* Equal for processes with the same ids, groups, capabilities and user namespace. */
-const char *describe_rights(struct arena *arena, const struct identity *identity);
-
 /* Opens one of the visitor's processes that still runs in its container. False if none does. */
 bool visitor_open(const struct neighbour *neighbour, const struct visitor *visitor,
                   struct process *process);

@@ -1,8 +1,8 @@
 /* The container's own users and groups, from its /etc/passwd, group and shadow. */
 #pragma once
 
+#include "scanner/privilege/sudo.h"
 #include "scanner/scan.h"
-#include "scanner/sudo.h"
 
 struct user {
     const char *name, *home;

@@ -236,9 +236,7 @@ static void record_sudo(struct scan *scan, const struct escalations *escalations
                         const struct identity *identity, struct strings *recorded)
 {
     int64_t uid = id_to_inside(identity->uid_map, identity->uid.real);
-    const char *key =
-        arena_printf(scan->arena, "%lld %d %llx", (long long)uid, (int)identity->no_new_privs,
-                     (unsigned long long)identity->capabilities.bounding);
+    const char *key = identity_key(scan->arena, identity);
     if (strings_contain(*recorded, key))
         return;
     APPEND(scan->arena, *recorded, key);

@@ -47,7 +47,7 @@ struct confinement *confinement_read(struct scan *scan, struct policies *policie
         confinement->doubt = arena_printf(arena, "its policy %s has an error at %.20s",
                                           confinement->policy.path, json_text_at(entry, "broken"));
     confinement->entry = entry;
-    confinement->off_reason = arena_strdup(arena, json_text_at(entry, "off"));
+    confinement->off_reason = json_copy_text(arena, entry, "off");
     confinement->accepted = json_strings_at(arena, entry, "accept");
     size_t index = 0;
     json_t *secret = NULL;

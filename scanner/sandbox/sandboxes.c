@@ -168,13 +168,6 @@ static void settle_entry(struct findings *findings, const struct server *server)
     grants_find(scan, &findings->policies, client, confinement);
 }
 
-static void add_traits(struct findings *findings, const struct review *review, const char *path)
-{
-    json_auto_t *list = must_have(json_array());
-    traits_to_json(review, list);
-    traits_add_parsed(findings, list, path);
-}
-
 static void review_policy(struct findings *findings, const struct server *server)
 {
     const struct confinement *confinement = server->confinement;
@@ -188,7 +181,7 @@ static void review_policy(struct findings *findings, const struct server *server
             review_path(&review,
                         (struct mcp_setting){NULL, grant_shown(review.arena, grant), grant->line},
                         "is granted");
-    add_traits(findings, &review, confinement->policy.path);
+    traits_add(findings, &review, confinement->policy.path);
 }
 
 /* Why it cannot be told whether its sandbox is off, or NULL. */
@@ -214,7 +207,7 @@ void settle_sandboxes(struct findings *findings)
             review_note(&review,
                         (struct trait){TRAIT_SANDBOX_OFF, UNKNOWN, .detail = doubt_about(server),
                                        .line = (size_t)server->line});
-        add_traits(findings, &review, server->path);
+        traits_add(findings, &review, server->path);
     }
     FOR_EACH (process, scan->processes) {
         struct confinement *confinement = role_of(findings, process)->confinement;

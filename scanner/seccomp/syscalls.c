@@ -39,23 +39,6 @@ static struct weakest_member find_weakest_member(const struct scan *scan)
     return weakest;
 }
 
-/* -1 if it cannot be read. */
-static int count_filters(struct arena *arena, int directory_fd, const char *status_path)
-{
-    static const char key[] = "\nSeccomp_filters:\t";
-    struct span status;
-    struct error ignored;
-    if (file_read(arena, directory_fd, status_path, MIB, &status, &ignored) < 0)
-        return -1;
-    const char *line = strstr(status.data, key);
-    if (!line)
-        return -1;
-    const char *digits = line + strlen(key);
-    uint64_t count = 0;
-    bool valid = text_to_number(arena_copy(arena, digits, strcspn(digits, "\n")), 10, &count);
-    return valid && count <= INT_MAX ? (int)count : -1;
-}
-
 /* Turns every verdict that is `doubted` into UNKNOWN. */
 static void doubt(struct call_verdicts verdicts, enum tristate doubted, const char *reason)
 {
@@ -72,8 +55,8 @@ static int judge_from_inside(struct scan *scan, struct weakest_member weakest,
 {
     if (probe_own_filter(scan->arena, verdicts, error) < 0)
         return error_wrap(error, "cannot test the filter from inside");
-    if (weakest.filters >= 0 &&
-        weakest.filters < count_filters(scan->arena, AT_FDCWD, "/proc/self/status"))
+    AUTO_CLOSE int own_fd = process_open_own_directory();
+    if (weakest.filters >= 0 && weakest.filters < process_count_filters(own_fd))
         doubt(verdicts, NO, "mcpaudit runs under more filters than another process here");
     return 0;
 }
@@ -129,8 +112,7 @@ static int judge_from_outside(struct scan *scan, struct weakest_member weakest,
     if (weakest.filters < 0)
         return 0;
     /* The runtime loads one filter, on top of any that the engine itself runs under. */
-    int inherited =
-        scan->supervisor_fd < 0 ? 0 : count_filters(scan->arena, scan->supervisor_fd, "status");
+    int inherited = process_count_filters(scan->supervisor_fd);
     int loaded = weakest.filters - (inherited < 0 ? 0 : inherited);
     if (loaded > 1)
         doubt(verdicts, YES, "the profile allows it, but every process has a further filter");
@@ -186,7 +168,7 @@ static void judge(struct scan *scan, struct weakest_member weakest, struct call_
         doubt(verdicts, NO, "the kernel does not say whether every process has the filter");
 }
 
-struct tracing_calls scan_syscalls(struct scan *scan)
+enum tristate scan_syscalls(struct scan *scan)
 {
     struct call_verdicts verdicts = call_verdicts_new(scan->arena);
     struct weakest_member weakest = find_weakest_member(scan);
@@ -203,7 +185,6 @@ struct tracing_calls scan_syscalls(struct scan *scan)
     /* Even with every verdict unknown: whether there is a filter at all can still be judged. */
     snapshot_set_source(scan->snapshot, "syscalls", SOURCE_READ, NULL);
 
-    return (struct tracing_calls){
-        either(call_verdicts_find(verdicts, "ptrace")->allowed,
-               call_verdicts_find(verdicts, "process_vm_readv")->allowed)};
+    return either(call_verdicts_find(verdicts, "ptrace")->allowed,
+                  call_verdicts_find(verdicts, "process_vm_readv")->allowed);
 }

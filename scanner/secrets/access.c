@@ -9,6 +9,17 @@
 #include <string.h>
 #include <sys/utsname.h>
 
+const char *via_name(enum via via)
+{
+    return via == VIA_MEMORY ? "memory" : via_file(via);
+}
+
+const char *via_file(enum via via)
+{
+    static const char *const files[] = {"environ", "mem", "cmdline", "root"};
+    return files[via];
+}
+
 struct access_kernel access_kernel_read(enum tristate tracing_allowed)
 {
     CLEANUP(arena_free) struct arena arena = {0};

@@ -9,6 +9,10 @@
 /* VIA_ROOT is the link /proc/PID/root, and says nothing of the files behind it. */
 enum via { VIA_ENVIRON, VIA_MEMORY, VIA_CMDLINE, VIA_ROOT };
 
+/* As the tables have it, and as /proc/PID does: "memory" and "mem". */
+const char *via_name(enum via via);
+const char *via_file(enum via via);
+
 struct access_kernel {
     bool perfmon_reads;            /* PERFMON or SYS_ADMIN opens environ: Linux 6.15 and later */
     int yama_scope;                /* 0 where there is no Yama */

@@ -73,9 +73,7 @@ static void note(struct findings *findings, const struct server *server, const c
     review_note(&review,
                 (struct trait){TRAIT_AGENT_TOKEN, YES, name, by_policy ? "its policy's env" : giver,
                                .line = (size_t)line});
-    json_auto_t *list = must_have(json_array());
-    traits_to_json(&review, list);
-    traits_add_parsed(findings, list, by_policy ? server->confinement->policy.path : server->path);
+    traits_add(findings, &review, by_policy ? server->confinement->policy.path : server->path);
 }
 
 static void review_server(struct findings *findings, const struct server *server)

@@ -117,34 +117,26 @@ static const file_parser parsers[] = {
     [DOCUMENT_YAML] = parse_yaml_config,
 };
 
-static struct strings copy_strings(struct arena *arena, const json_t *object, const char *key)
-{
-    struct strings strings = json_strings_at(arena, object, key);
-    FOR_EACH (text, strings)
-        *text = arena_strdup(arena, *text);
-    return strings;
-}
-
 static void add_server(struct findings *findings, const json_t *entry, const struct root_path *file,
                        bool of_claude_code)
 {
     struct arena *arena = findings->scan->arena;
     struct server server = {
-        .name = arena_strdup(arena, json_text_at(entry, "name")),
-        .transport = arena_strdup(arena, json_text_at(entry, "transport")),
+        .name = json_copy_text(arena, entry, "name"),
+        .transport = json_copy_text(arena, entry, "transport"),
         .path = file->path,
         .line = json_integer_value(json_at(entry, "line")),
         .disabled = json_is_true(json_at(entry, "disabled")),
-        .command = copy_strings(arena, entry, "command"),
-        .variables = copy_strings(arena, entry, "variables"),
-        .settings = copy_strings(arena, entry, "settings"),
-        .environment_file = arena_strdup(arena, json_text_at(entry, "environment_file")),
+        .command = json_copy_strings(arena, entry, "command"),
+        .variables = json_copy_strings(arena, entry, "variables"),
+        .settings = json_copy_strings(arena, entry, "settings"),
+        .environment_file = json_copy_text(arena, entry, "environment_file"),
         .config_owner = file->stat.st_uid,
         .gets_all_variables = of_claude_code,
         .opaque = json_is_true(json_at(entry, "opaque")),
         .local_port = json_integer_value(json_at(entry, "local_port")),
         .contained = json_is_true(json_at(entry, "contained")),
-        .breach = arena_strdup(arena, json_text_at(entry, "breach")),
+        .breach = json_copy_text(arena, entry, "breach"),
     };
     if (findings->servers.count >= MAX_SERVERS || !server.name || !server.transport) {
         scan_doubt(findings->scan, "mcp-configs", "%s: more than the limit of %d servers",

@@ -119,19 +119,17 @@ bool imagine_health_check(const struct scan *scan, struct process *check)
 static void record_process_exposure(struct scan *scan, const char *name, enum via via,
                                     struct exposure exposure)
 {
-    static const char *const vias[] = {"environ", "memory", "cmdline"};
-    static const char *const files[] = {"environ", "mem", "cmdline"};
     const char *pid =
         exposure.transient
             ? "PID"
             : arena_printf(scan->arena, "%d", process_pid_for(exposure.holder, scan->first));
     bool seen = !exposure.reader->imagined && !exposure.transient;
-    ADD_ROW(scan->snapshot, "exposures", text_column("secret", name), text_column("via", vias[via]),
-            text_column("holder", exposure.holder->label),
+    ADD_ROW(scan->snapshot, "exposures", text_column("secret", name),
+            text_column("via", via_name(via)), text_column("holder", exposure.holder->label),
             text_column("reader", exposure.reader->label),
             tristate_column("readable", exposure.access.readable),
             text_column("reason", exposure.access.reason),
-            text_column("source", arena_printf(scan->arena, "/proc/%s/%s", pid, files[via])),
+            text_column("source", arena_printf(scan->arena, "/proc/%s/%s", pid, via_file(via))),
             text_column("basis", seen ? scan_basis(scan) : "inferred"));
 }
 

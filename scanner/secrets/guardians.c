@@ -73,7 +73,7 @@ static void add_sources(struct findings *findings, const json_t *sources,
     json_array_foreach (sources, index, source) {
         const char *variable = json_text_at(source, "variable");
         const char *name = variable ? variable : json_text_at(source, "name");
-        const char *file = arena_strdup(scan->arena, json_text_at(source, "file"));
+        const char *file = json_copy_text(scan->arena, source, "file");
         if (file && root_is_open(scan->root))
             search_secret_file(findings, file);
         if (proxy && name)

@@ -13,19 +13,11 @@ static const char *describe_kind(struct arena *arena, const struct reader *reade
                                  const struct role *role)
 {
     const struct process *process = reader->process;
-    const struct identity *identity = &reader->identity;
     struct stat root = {0};
     fstatat(process->fd, "root", &root, 0);
-    uint64_t groups = 0;
-    FOR_EACH (group, identity->groups)
-        groups = groups * 1000003 + *group + 1;
     return arena_printf(
-        arena,
-        "%u %u %u %u %u %u %" PRIx64 " %" PRIx64 " %" PRIx64 " %d %d %" PRIx64 " %" PRIx64
-        " %" PRIx64 " %ju %p %p %d%d%d%d %s",
-        identity->uid.real, identity->uid.effective, identity->uid.saved, identity->gid.real,
-        identity->gid.effective, identity->gid.saved, groups, identity->capabilities.permitted,
-        identity->capabilities.bounding, (int)identity->no_new_privs, (int)process->dumpable,
+        arena, "%s %d %" PRIx64 " %" PRIx64 " %" PRIx64 " %ju %p %p %d%d%d%d %s",
+        identity_key(arena, &reader->identity), (int)process->dumpable,
         process->namespaces[NS_MOUNT], process->namespaces[NS_PID], process->namespaces[NS_USER],
         (uintmax_t)root.st_ino, (const void *)role->server,
         (const void *)(reader->confinement ? reader->confinement : role->confinement), role->agent,

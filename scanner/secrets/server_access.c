@@ -52,22 +52,20 @@ struct ledger {
 static void add_process_goal(struct survey *survey, const struct secret *secret,
                              const struct process *holder, const char *holders_kind, enum via via)
 {
-    static const char *const kinds[] = {"environ", "memory", "cmdline"};
-    static const char *const files[] = {"environ", "mem", "cmdline"};
     struct arena *arena = survey->scan->arena;
     const char *pid = holder == secret->holder
                           ? arena_printf(arena, "%d", process_pid_for(holder, survey->scan->first))
                           : "PID";
     APPEND(arena, survey->goals,
-           {.kind = kinds[via],
+           {.kind = via_name(via),
             .asset = secret->credential.name,
-            .source = arena_printf(arena, "/proc/%s/%s", pid, files[via]),
+            .source = arena_printf(arena, "/proc/%s/%s", pid, via_file(via)),
             .holder = holder->label,
             .action = READ_PROCESS,
             .process = holder,
             .via = via,
             .doubt = secret->once ? "it can, until the socket has given its one answer" : NULL,
-            .key = arena_printf(arena, "%s %s", kinds[via], holders_kind)});
+            .key = arena_printf(arena, "%s %s", via_name(via), holders_kind)});
 }
 
 static void add_held_secret(struct survey *survey, const struct secret *secret, json_t *seen)
@@ -75,9 +73,8 @@ static void add_held_secret(struct survey *survey, const struct secret *secret, 
     const char *kind = reader_of_process(survey->judge.findings, secret->holder).kind;
     const char *key = arena_printf(survey->scan->arena, "%d %s %s", (int)secret->place, kind,
                                    secret->credential.name);
-    if (json_object_get(seen, key))
+    if (!json_set_add(seen, key))
         return;
-    json_object_set_new_nocheck(seen, key, json_true());
     if (secret->place != PLACE_MEMORY)
         add_process_goal(survey, secret, secret->holder, kind,
                          secret->place == PLACE_CMDLINE ? VIA_CMDLINE : VIA_ENVIRON);

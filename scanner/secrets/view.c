@@ -83,11 +83,7 @@ void view_of_process(const struct scan *scan, const struct process *viewer,
 static const char *translate(struct arena *arena, struct mounts mounts,
                              const struct process *viewer, const char *path)
 {
-    const struct mount_entry *home = NULL;
-    FOR_EACH (mount, mounts)
-        if (path_beneath(path, mount->entry.mount_point) &&
-            (!home || strlen(mount->entry.mount_point) >= strlen(home->mount_point)))
-            home = &mount->entry;
+    const struct mount_entry *home = mount_holding(mounts, path);
     struct mount_table table;
     struct error ignored;
     if (!home || !home->root || mountinfo_read(arena, viewer->fd, &table, &ignored) < 0)

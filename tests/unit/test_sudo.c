@@ -3,7 +3,7 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "formats/sudoers.h"
-#include "scanner/sudo.h"
+#include "scanner/privilege/sudo.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

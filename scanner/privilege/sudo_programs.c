@@ -1,4 +1,4 @@
-#include "scanner/sudo_policy.h"
+#include "scanner/privilege/sudo_policy.h"
 
 #include <fnmatch.h>
 

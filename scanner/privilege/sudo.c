@@ -1,6 +1,6 @@
-#include "scanner/sudo.h"
+#include "scanner/privilege/sudo.h"
 
-#include "scanner/sudo_policy.h"
+#include "scanner/privilege/sudo_policy.h"
 
 #include <string.h>
 #include <strings.h>

@@ -1,4 +1,4 @@
-#include "scanner/sudo_policy.h"
+#include "scanner/privilege/sudo_policy.h"
 
 #include "formats/json_values.h"
 #include "formats/sudoers.h"

@@ -1,8 +1,8 @@
 /* A container's sudoers files as one policy: includes followed, aliases linked, tags carried over.
- * scanner/sudo_policy.c reads it, scanner/sudo.c judges it. */
+ * scanner/privilege/sudo_policy.c reads it, scanner/privilege/sudo.c judges it. */
 #pragma once
 
-#include "scanner/sudo.h"
+#include "scanner/privilege/sudo.h"
 
 struct sudo_list {
     struct sudo_member *items;
