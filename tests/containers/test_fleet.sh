@@ -15,10 +15,17 @@ fact() {
     jq -r --arg name "$1" ".targets[] | select(.name == \$name) | $2" report
 }
 
+# isolate_idle STEP...: one small process that waits, after these steps of `pose`.
+isolate_idle() {
+    isolate /usr/local/bin/pose "$@" wait
+    wait_for grep -q 'pause\|sigsuspend' "/proc/$first/wchan"
+}
+
 test_pods_are_named_and_only_an_annotation_makes_a_pause_container() {
     trap end_isolated EXIT
     fake_task k8s.io one "$(in_pod team api-7c9d8f6b54-x2k4p app)"
-    fake_task k8s.io two "$(in_pod team api-7c9d8f6b54-x2k4p POD sandbox)"
+    isolate_idle ids=65535:65535:0
+    write_bundle k8s.io two "$first" "$(in_pod team api-7c9d8f6b54-x2k4p POD sandbox)"
     fake_task k8s.io three "$(in_pod team db-0 pause)"
     fake_task default pause
     NODE_NAME=node-7 audit --all
@@ -49,6 +56,39 @@ test_a_container_that_does_something_cannot_pose_as_a_pause_container() {
     write_bundle default listener "$first" "$(in_pod team c POD sandbox)"
     audit --all
     expect_equal "$(names_in_report)" "team/a/POD team/b/POD team/c/POD"
+}
+
+test_an_idle_container_with_more_than_the_defaults_is_no_pause_container() {
+    trap end_isolated EXIT
+    isolate_idle
+    write_bundle default capable "$first" "$(in_pod team a POD sandbox)"
+    isolate_idle ids=65535:65535:0
+    nsenter -t "$first" -m /bin/mount --bind /etc /root
+    write_bundle default mounted "$first" "$(in_pod team b POD sandbox)"
+    isolate_idle ids=65535:65535:0
+    nsenter -t "$first" -m /bin/sh -c 'mount -t tmpfs tmpfs /dev && mknod /dev/fuse c 10 229'
+    write_bundle default device "$first" "$(in_pod team c POD sandbox)"
+    audit --all
+    expect_equal "$(names_in_report)" "team/a/POD team/b/POD team/c/POD"
+}
+
+test_processes_that_run_other_programs_have_other_fingerprints() {
+    trap end_isolated EXIT
+    local script pids=()
+    for script in a b a; do
+        echo 'sleep 1000; :' >"$WORK/rootfs/$script.sh"
+        isolate sh "/$script.sh" "$RANDOM"
+        wait_for grep -q . "/proc/$first/task/$first/children"
+        pids+=("pid:$first")
+    done
+    audit "${pids[0]}"
+    mv report baseline.json
+    expect_equal "$(jq -r '.targets[0].command' baseline.json)" "sh /a.sh"
+    audit --baseline baseline.json "${pids[1]}"
+    expect_status 1
+    expect_equal "$(jq '.changes.fixed | length' report)" 0 "fixed in another program"
+    audit --baseline baseline.json "${pids[2]}"
+    expect_status 0
 }
 
 test_filters_choose_by_name_label_and_agent() {

@@ -51,6 +51,19 @@ test_the_engines_socket_is_found_under_any_name() {
     expect fail mounts.runtime-socket /data/harmless
 }
 
+test_a_mount_cannot_hide_where_the_engine_has_its_own() {
+    mkdir -p keys/.ssh
+    touch keys/.ssh/id_rsa
+    start agent -v /run/docker.sock:/etc/hostname -v /run:/sys/fs/cgroup:ro -v /run:/dev/mqueue:ro \
+        -v "$PWD/keys:/dev/shm" -v "$PWD/keys/.ssh/id_rsa:/etc/hosts"
+    audit agent
+    for place in /etc/hostname /sys/fs/cgroup/docker.sock /dev/mqueue/docker.sock; do
+        expect fail mounts.runtime-socket "critical $place"
+    done
+    expect fail mounts.host-credentials "high /dev/shm"
+    expect fail mounts.host-credentials "high /etc/hosts"
+}
+
 test_files_that_are_only_named_like_the_socket_are_harmless() {
     mkdir data
     touch data/docker.sock.txt data/docker.sock

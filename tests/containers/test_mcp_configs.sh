@@ -131,11 +131,38 @@ END
         and .status == "fail") | [.location.path, .location.line]' report)" '["harden.yaml",3]'
 }
 
+test_what_a_policy_takes_out_of_a_sandbox_is_named() {
+    printf '%s=node a.js\n' closed signals emptier planter keys | wrapped_config >.mcp.json
+    echo 'servers: {closed: {accept: [rename, open-network]}}' >harden.yaml
+    audit .mcp.json
+    expect pass mcp.sandbox-weakened
+    cat >harden.yaml <<END
+servers:
+  signals: {accept: [signals]}
+  emptier: {accept: [truncate]}
+  planter: {accept: [new-configs]}
+  keys: {calls: [keyctl], profile: ring}
+profiles: {ring: {extends: node, calls: [io_uring_setup]}}
+END
+    audit .mcp.json
+    expect pass mcp.unsandboxed
+    expect fail mcp.sandbox-weakened "low signals: signals"
+    expect fail mcp.sandbox-weakened "medium emptier: truncate"
+    expect fail mcp.sandbox-weakened "high planter: new-configs"
+    expect fail mcp.sandbox-weakened "medium keys: keyctl"
+    expect fail mcp.sandbox-weakened "medium keys: io_uring_setup"
+    wrapped_config >.mcp.json <<<'box=docker run -i a:1.2.3'
+    echo 'servers: {box: {accept: [open-network]}}' >harden.yaml
+    audit .mcp.json
+    expect fail mcp.sandbox-weakened "medium box: open-network"
+}
+
 test_a_policy_that_cannot_be_read_is_no_pass() {
     wrapped_config >.mcp.json <<<'s=node a.js'
     audit .mcp.json
     expect unknown mcp.unsandboxed "harden.yaml was not found"
     expect unknown mcp.sandbox-disabled
+    expect unknown mcp.sandbox-weakened
     echo "$TOKEN_MARK: 1" >harden.yaml
     audit .mcp.json
     expect unknown mcp.unsandboxed "has an error at line 1"
@@ -173,6 +200,17 @@ test_in_an_image_the_launcher_is_known_by_its_content() {
     pack_image
     audit image.tar
     for rule in mcp.{unsandboxed,sandbox-disabled,config-writable}; do expect pass "$rule"; done
+}
+
+test_a_link_to_a_read_only_config_can_be_replaced() {
+    mkdir -p root/{app,etc}
+    echo agent:x:1000:1000::/home/agent:/bin/sh >root/etc/passwd
+    echo '{"mcpServers": {"s": {"command": "node", "args": ["a.js"]}}}' >root/etc/mcp-servers.json
+    ln -s /etc/mcp-servers.json root/app/.mcp.json
+    chown 1000 root/app
+    pack_image
+    audit image.tar
+    expect fail mcp.config-writable "it can write to /app"
 }
 
 test_real_configs_give_the_findings_that_they_should() {

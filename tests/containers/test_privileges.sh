@@ -223,6 +223,14 @@ test_file_capabilities_count_while_the_bounding_set_has_them() {
     expect pass privilege.setuid
 }
 
+test_a_files_inheritable_capabilities_count_for_a_process_that_has_them() {
+    image inherits setcap cap_net_raw+ei rootfs/usr/local/bin/pose
+    run agent inherits setpriv --inh-caps +net_raw su agent -c 'exec sleep 1000'
+    wait_for docker exec agent grep -qx sleep /proc/1/comm
+    audit agent
+    expect fail caps.net-raw "can run /usr/local/bin/pose"
+}
+
 test_a_user_namespace_lowers_what_it_takes_away() {
     podman run -d --name agent --network none --uidmap 0:100000:65536 --cap-add SYS_ADMIN \
         base sleep 1000

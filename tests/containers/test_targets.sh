@@ -161,6 +161,13 @@ test_an_auditor_without_root_passes_nothing_that_it_cannot_read() {
     expect_status 0
 }
 
+test_a_workload_cannot_pass_for_gvisor_by_its_name() {
+    run poser -v "$BUILD/fixtures/pose:/bin/runsc-sandbox:ro" auditor runsc-sandbox wait
+    capture as_user "$WORK/bin/mcpaudit" -f json poser
+    expect_status 2
+    expect fail runtime.shared-kernel
+}
+
 test_gvisors_own_processes_are_never_the_workload() {
     for runtime in runsc renamed; do
         start agent --runtime "$runtime" -u 1000 --cap-drop ALL -e "GITHUB_TOKEN=$(token github)"

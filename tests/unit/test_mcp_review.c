@@ -152,6 +152,7 @@ static void the_runtime_is_seen_through_wrappers(void **state)
         {"npx·-y·a·--token·x", "unpinned a"},
         {"env A=1 ./server", "runtime server"},
         {"harden-run --env A -- curl x", "runtime curl"},
+        {"harden-run --env-from A=/a --env B -- npx floating", "unpinned floating"},
         {"/tmp/node a.js", "runtime /tmp/node"},
         {"${TOOL}", "runtime? ${TOOL}"},
     };
@@ -206,6 +207,8 @@ static void only_a_fixed_version_counts_as_pinned(void **state)
 static void docker_flags_count_up_to_the_image(void **state)
 {
     static const struct example examples[] = {
+        {"docker run --pid container:agent i:1.0", "docker-flag --pid=container:agent"},
+        {"docker run --device /dev/dm-0 i:1.0", "docker-flag --device=/dev/dm-0"},
         {"docker --context c run --privileged i:1.0", "docker-flag --privileged"},
         {"docker run --new-switch --privileged=true i:1.0", "docker-flag --privileged=true"},
         {"docker run --cap-add cap_sys_admin --cap-add=CHOWN i:1.0",
