@@ -106,9 +106,9 @@ static bool misses_a_replica(const struct today *today, const struct past_findin
     FOR_EACH (node, past->nodes)
         if (json_object_size(today->nodes) > 0 && !json_object_get(today->nodes, *node))
             return true;
-    /* All pid: targets have one key, and among many nothing tells which is the heir of which. */
+    /* pid: targets with one command have one key, and nothing tells which is the heir of which. */
     bool goes_by_name = today->report->has_all_replicas
-                            ? text_equal(past->target_key, "pid")
+                            ? text_matches(past->target_key, "pid pid:?*")
                             : json_object_get(today->pods, past->target_key) != NULL;
     if (!goes_by_name)
         return false;

@@ -77,7 +77,8 @@ static json_t *result_to_json(const struct report *report, const struct audit *a
 static json_t *with_placement(json_t *target, const struct audit *audit)
 {
     FOR_EACH (fact, audit->facts)
-        if (text_matches(fact->name, "node engine pod pod_namespace container_name workload"))
+        if (text_matches(fact->name,
+                         "node engine pod pod_namespace container_name workload command"))
             json_object_set_new(target, fact->name, json_string(fact->value));
     json_auto_t *replicas = must_have(json_array());
     FOR_EACH (replica, audit->replicas)

@@ -170,7 +170,7 @@ static struct merged start_target(struct merger *merger, const struct audit *aud
                          .assumes_a_server = audit->assumes_a_server};
     kept.origin.name = name;
     const char **texts[] = {&kept.origin.kind, &kept.origin.name, &kept.origin.path,
-                            &kept.origin.directory};
+                            &kept.origin.command, &kept.origin.directory};
     FOR_EACH_IN_TABLE (text, texts)
         **text = merger_keep(merger, **text);
     FOR_EACH (fact, audit->facts)

@@ -229,9 +229,10 @@ static int read_paths(struct arena *arena, const json_t *target, struct audit *a
 
 static int read_facts(const json_t *target, struct snapshot *snapshot, struct error *error)
 {
-    static const char *const names[] = {"kind", "name",          "id",       "image",
-                                        "node", "engine",        "runtime",  "incomplete",
-                                        "pod",  "pod_namespace", "workload", "container_name"};
+    static const char *const names[] = {"kind",   "name",          "id",       "image",
+                                        "node",   "engine",        "runtime",  "incomplete",
+                                        "pod",    "pod_namespace", "workload", "container_name",
+                                        "command"};
     if (!json_text_at(target, "kind") || !json_text_at(target, "name") ||
         json_array_size(json_at(target, "results")) == 0)
         return error_set(error, "expected a kind, a name and results");

@@ -76,6 +76,7 @@ static struct past_finding describe_target(struct arena *arena, const json_t *ta
     struct origin origin =
         origin_make(arena, stored_text(arena, target, "kind"), stored_text(arena, target, "name"),
                     stored_text(arena, target, "location.path"));
+    origin.command = stored_text(arena, target, "command");
     struct past_finding past = {
         .target = origin.in_user_files && !text_equal(origin.path, origin.name)
                       ? arena_printf(arena, "%s: %s", origin.path, origin.name)

@@ -22,7 +22,7 @@ static const char *lasting_name(struct arena *arena, const struct origin *origin
 {
     /* The name of a pid: target changes with every restart. */
     if (text_equal(origin->kind, "pid"))
-        return origin->kind;
+        return origin->command ? arena_printf(arena, "pid\t%s", origin->command) : origin->kind;
     if (text_equal(origin->kind, "image") ||
         (origin->running && text_ends_with(origin->name, " (started)")))
         return arena_printf(arena, "image\t%s", without_tag_or_digest(arena, origin->name));

@@ -47,6 +47,8 @@ struct origin origin_of(struct arena *arena, const struct snapshot *snapshot)
         origin_make(arena, snapshot_value(snapshot, arena, "SELECT kind FROM target"),
                     snapshot_value(snapshot, arena, "SELECT name FROM target"),
                     snapshot_value(snapshot, arena, "SELECT path FROM target"));
+    if (text_equal(origin.kind, "pid"))
+        origin.command = snapshot_value(snapshot, arena, "SELECT command FROM target");
     uint64_t line = 0;
     if (text_to_number(snapshot_value(snapshot, arena, "SELECT line FROM target"), 10, &line))
         origin.line = (int64_t)line;

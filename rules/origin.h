@@ -7,8 +7,9 @@
 
 struct origin {
     const char *kind, *name;
-    const char *path; /* as origin_path() gives it, or NULL */
-    int64_t line;     /* 0 if unknown */
+    const char *path;    /* as origin_path() gives it, or NULL */
+    int64_t line;        /* 0 if unknown */
+    const char *command; /* of a pid target, or NULL */
     bool running;
     bool in_user_files;    /* the paths of its facts are the user's, not inside a container */
     const char *directory; /* the working directory, or NULL */
@@ -16,7 +17,8 @@ struct origin {
 
 struct origin origin_of(struct arena *arena, const struct snapshot *snapshot);
 
-/* The same from the columns of the table `target`, any of which may be NULL. It has no line. */
+/* The same from the columns of the table `target`, any of which may be NULL. It has no line
+ * and no command. */
 struct origin origin_make(struct arena *arena, const char *kind, const char *name,
                           const char *path);
 

@@ -69,11 +69,19 @@ static void describe_sandbox(struct scan *scan)
                                O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* A process that is closed to the auditor shows only its title, which any workload can take. */
+static bool must_trust_the_engine(const struct scan *scan, const struct process *anchor)
+{
+    return process_namespace(anchor->fd, NS_PID) == 0 &&
+           text_matches(workload_value(&scan->workload, SETTING_RUNTIME, NULL),
+                        "runc crun io.containerd.runc.*");
+}
+
 static int scope_from_process(struct scan *scan, const struct process *anchor, struct error *error)
 {
     machine_join_cgroup_namespace();
     scan->cgroup_fd = fcntl(anchor->fd, F_DUPFD_CLOEXEC, 0);
-    if (scan->runtime == RUNTIME_NATIVE)
+    if (scan->runtime == RUNTIME_NATIVE && !must_trust_the_engine(scan, anchor))
         scan->runtime = runtime_of_process(anchor);
     if (scan->runtime != RUNTIME_NATIVE) {
         find_supervisor(scan, anchor);

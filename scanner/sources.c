@@ -92,6 +92,34 @@ static struct placement placement_of(const struct scan *scan)
     return scan->listed ? scan->listed->placement : (struct placement){0};
 }
 
+static bool names_file(const struct scan *scan, const char *word)
+{
+    const char *path = word;
+    if (*word != '/')
+        path = scan->first->directory ? path_join(scan->arena, scan->first->directory, word) : NULL;
+    CLEANUP(root_path_close) struct root_path file = ROOT_PATH_INIT;
+    struct error ignored;
+    return path && root_is_open(scan->root) &&
+           root_resolve(scan->arena, scan->root, path, &file, &ignored) == 0 &&
+           S_ISREG(file.stat.st_mode);
+}
+
+/* What stands for the name that a pid lacks: "node /app/server.js". Any other argument may be a
+ * secret, or change with each start. */
+static const char *command_of(const struct scan *scan)
+{
+    enum { MAX_WORDS = 3 };
+    struct strings arguments = scan->first->arguments;
+    struct strings words = {0};
+    if (!text_equal(scan->kind, "pid"))
+        return NULL;
+    APPEND(scan->arena, words, scan->first->name);
+    for (size_t i = 1; i < arguments.count && words.count < MAX_WORDS; i++)
+        if (names_file(scan, arguments.items[i]))
+            APPEND(scan->arena, words, arguments.items[i]);
+    return text_join(scan->arena, words, " ");
+}
+
 static void record_target(struct scan *scan, const char *host_lsm)
 {
     static const char *const runtimes[] = {"native", "gvisor", "kata"};
@@ -116,7 +144,7 @@ static void record_target(struct scan *scan, const char *host_lsm)
             text_column("engine", engine_of(scan)), text_column("pod", placement.pod),
             text_column("pod_namespace", placement.pod_namespace),
             text_column("container_name", placement.container),
-            text_column("workload", placement.workload));
+            text_column("workload", placement.workload), text_column("command", command_of(scan)));
 }
 
 static enum tristate scan_syscalls_unless_gvisor(struct scan *scan)

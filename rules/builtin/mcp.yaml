@@ -34,6 +34,29 @@
     takes effect; `harden learn` finds them
   references: {cwe: 653}
 
+- id: mcp.sandbox-weakened
+  severity: high
+  title: An MCP server's policy gives up a part of its sandbox
+  for: mcp_traits
+  where: kind = 'sandbox-gap' OR (kind = 'sandbox-off' AND holds IS NULL)
+  fail_if: holds
+  needs: [mcp-entries]
+  subject: "{server}{': ' || name}"
+  message: "The policy of the MCP server '{server}' allows {name}, so it can {detail}"
+  unknown: "Cannot tell what the policy of '{server}' gives up: {detail}"
+  lower:
+    - if: name = 'signals'
+      to: low
+      because: it can neither read nor change a file that way
+    - if: name <> 'new-configs'
+      to: medium
+      because: the agent's environment and files stay unreadable
+  why: >-
+    The server still counts as sandboxed, since it cannot read the agent's secrets. But each gap
+    under `accept` and each entry under `calls` takes away one thing that the sandbox would stop.
+  fix: In {path}, take {name} out of `accept` or `calls`, or waive this with the reason for it
+  references: {cwe: 653}
+
 - id: mcp.config-writable
   severity: high
   title: An MCP server can rewrite the client config or the sandbox policy

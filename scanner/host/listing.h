@@ -27,8 +27,9 @@ void add_strays(struct arena *arena, const struct host_filter *filter, struct ho
 /* Whether a container's name and labels are those that cri-dockerd gives to a pause container. */
 bool is_dockers_pause(const char *name, const json_t *labels);
 
-/* Whether it is one small process with no socket, as a real pause container is. */
-bool is_idle(const struct roster *roster, const struct host_container *container);
+/* Whether it is one small process with no socket, and no capability, mount or device beyond the
+ * usual, as a real pause container is. */
+bool looks_like_pause(const struct roster *roster, const struct host_container *container);
 
 void listing_send(int socket, const struct listing *listing);
 

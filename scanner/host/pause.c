@@ -3,8 +3,11 @@
 
 #include "base/file.h"
 #include "scanner/cgroup.h"
+#include "scanner/mounts/mounts.h"
+#include "scanner/mounts/walk.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 /* `pause` and catatonit have a few hundred KiB; an interpreter, or one more thread, takes more. */
@@ -51,7 +54,47 @@ static bool is_alone(const struct roster *roster, const struct process *first, c
     return mounts != 0;
 }
 
-bool is_idle(const struct roster *roster, const struct host_container *container)
+static bool is_usual_mount(const struct mount_entry *entry)
+{
+    const char *point = entry->mount_point;
+    if (text_matches(point, "/etc/hosts /etc/hostname /etc/resolv.conf /run/.containerenv"))
+        return !text_ends_with(entry->root, ".sock");
+    if (text_matches(point, "/proc /proc/* /sys /sys/* /dev /dev/*"))
+        return text_matches(entry->type, "proc sysfs tmpfs devtmpfs devpts mqueue cgroup*");
+    return text_equal(point, "/");
+}
+
+static bool has_only_usual_mounts(struct arena *arena, const struct process *process)
+{
+    struct mount_table table;
+    struct error ignored;
+    if (mountinfo_read(arena, process->fd, &table, &ignored) < 0)
+        return false;
+    FOR_EACH (entry, table)
+        if (!is_usual_mount(entry))
+            return false;
+    return true;
+}
+
+static bool has_only_usual_devices(struct arena *arena, const struct process *process)
+{
+    enum { DEPTH = 3 };
+    AUTO_CLOSE int root_fd = openat(process->fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct special_files files = find_special_files(arena, root_at(root_fd), "/dev", DEPTH);
+    FOR_EACH (file, files)
+        if (!device_is_harmless(&file->stat))
+            return false;
+    return root_fd >= 0 && !files.incomplete;
+}
+
+/* Any small program can be idle for a moment, so the pose must be worth nothing. */
+static bool is_given_nothing(struct arena *arena, const struct process *process)
+{
+    return !(process->identity.capabilities.bounding & ~DOCKER_DEFAULT_CAPABILITIES) &&
+           has_only_usual_mounts(arena, process) && has_only_usual_devices(arena, process);
+}
+
+bool looks_like_pause(const struct roster *roster, const struct host_container *container)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(process_close) struct process first = {.fd = -1};
@@ -61,5 +104,5 @@ bool is_idle(const struct roster *roster, const struct host_container *container
     if (host_open_first(&arena, container, &first, &error) < 0)
         return error.code == ESRCH;
     return is_small(&arena, &first) && has_no_socket(&arena, &first) &&
-           is_alone(roster, &first, container->id);
+           is_alone(roster, &first, container->id) && is_given_nothing(&arena, &first);
 }

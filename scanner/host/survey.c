@@ -94,7 +94,7 @@ int host_survey(struct arena *arena, const struct host_filter *filter, struct ho
         take_from_engine(host, &listings[i]);
     }
     FOR_EACH (container, host->containers)
-        container->is_pause = container->is_pause && is_idle(&host->roster, container);
+        container->is_pause = container->is_pause && looks_like_pause(&host->roster, container);
     add_strays(arena, filter, host);
     struct host_container *helper =
         filter->helper ? with_id(host->containers, filter->helper) : NULL;

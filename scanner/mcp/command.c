@@ -33,7 +33,7 @@ static const struct wrapper {
     {"wsl", .with_value = "-[du] --distribution --user --cd --shell-type"},
     {"harden-run",
      .with_value = "--policy --server --config --backend --profile --env --read --write --egress "
-                   "--keep-caps --user --seccomp --secret",
+                   "--env-from --keep-caps --user --seccomp --secret",
      .grants = "--read --write"},
     {"bwrap",
      .with_value = "--args --argv0 --userns* --pidns --[ug]id --hostname --chdir --unsetenv "

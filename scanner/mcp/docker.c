@@ -25,13 +25,16 @@ static const struct flag {
     {"--use-api-socket", "[tT]* 1", "lets it command the engine", true},
     {"--env-host", "[tT]* 1", "hands it the agent's whole environment", true},
     {"--pid", "host", "shows it the host's processes", true},
+    {"--pid", "container:*", "shows it another container's processes", true},
     {"--network --net", "host", "puts it on the host's network", false},
     {"--ipc --uts --userns --cgroupns", "host", "shares that namespace with the host", false},
     {"--security-opt",
      "seccomp[=:]unconfined apparmor[=:]unconfined systempaths[=:]unconfined label[=:]disable "
      "label[=:]type:spc_t unmask=ALL",
      "turns that confinement off", false},
-    {"--device", "/dev/mem* /dev/kmem* /dev/[shv]d[a-z]* /dev/xvd* /dev/nvme* /dev/mapper/*",
+    {"--device",
+     "/dev/mem* /dev/kmem* /dev/[shv]d[a-z]* /dev/xvd* /dev/nvme* /dev/mapper/* "
+     "/dev/dm-* /dev/md[0-9]* /dev/mmcblk* /dev/disk/*",
      "gives it the host's memory or a disk", true},
 };
 

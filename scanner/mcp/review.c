@@ -12,6 +12,7 @@ const char *trait_kind_name(enum trait_kind kind)
         [TRAIT_PLAINTEXT] = "plaintext",     [TRAIT_INTERNAL] = "internal",
         [TRAIT_DOCKER_FLAG] = "docker-flag", [TRAIT_APPROVAL] = "approval",
         [TRAIT_SANDBOX_OFF] = "sandbox-off", [TRAIT_AGENT_TOKEN] = "agent-token",
+        [TRAIT_SANDBOX_GAP] = "sandbox-gap",
     };
     return names[kind];
 }

@@ -16,6 +16,7 @@ enum trait_kind {
     TRAIT_APPROVAL,
     TRAIT_SANDBOX_OFF,
     TRAIT_AGENT_TOKEN,
+    TRAIT_SANDBOX_GAP,
     TRAIT_KIND_COUNT
 };
 

@@ -92,8 +92,7 @@ void record_kernel_files(struct scan *scan, struct mounts mounts)
             record_kernel_file(scan, mount->entry.mount_point, false, true);
 }
 
-/* null, zero, full, random, urandom; tty, console, ptmx; pseudo-terminals. */
-static bool is_harmless(const struct stat *node)
+bool device_is_harmless(const struct stat *node)
 {
     unsigned kind = major(node->st_rdev);
     unsigned number = minor(node->st_rdev);
@@ -106,7 +105,7 @@ static bool record_nodes(struct scan *scan, const char *path, int depth, json_t 
 {
     struct special_files files = find_special_files(scan->arena, scan->root, path, depth);
     FOR_EACH (file, files) {
-        if (S_ISSOCK(file->stat.st_mode) || is_harmless(&file->stat) ||
+        if (S_ISSOCK(file->stat.st_mode) || device_is_harmless(&file->stat) ||
             !json_set_add(seen, file->path))
             continue;
         ADD_ROW(scan->snapshot, "devices", text_column("name", file->path),

@@ -45,6 +45,9 @@ void record_devices(struct scan *scan, struct mounts mounts);
 /* Whether the container's files can be examined as its processes see them. */
 bool mounts_are_in_view(const struct scan *scan);
 
+/* null, zero, full, random, urandom; tty, console, ptmx; pseudo-terminals. */
+bool device_is_harmless(const struct stat *node);
+
 /* What it gives away to mount this path of the host. */
 bool is_host_system_path(const char *path, bool read_only);
 bool is_host_credential_path(const char *path);

@@ -18,15 +18,34 @@ bool mounts_are_in_view(const struct scan *scan)
     return scan->main->fd >= 0 && scan->root.fd >= 0;
 }
 
-/* The kernel's files in their usual places, and what engines put over them. */
-static bool is_kernel_mount(const struct mount_entry *entry)
+/* The kernel's files in their usual places, and what engines put over them. The place alone proves
+ * nothing, since anything can be mounted there. */
+static bool is_kernel_mount(const struct mount *mount)
 {
-    const char *point = entry->mount_point;
-    if (text_matches(point, "/dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty "
-                            "/dev/console /dev/ptmx /dev/pts /dev/mqueue"))
-        return true;
-    return text_matches(point, "/proc /proc/* /sys /sys/*") &&
+    static const char nodes[] = "null zero full random urandom tty console ptmx";
+    const struct mount_entry *entry = &mount->entry;
+    const char *in_dev = path_beneath(entry->mount_point, "/dev");
+    if (text_matches(in_dev, nodes) || text_matches(in_dev, "pts mqueue"))
+        return text_matches(entry->type, "devpts mqueue") ||
+               text_matches(path_basename(entry->root), nodes);
+    const char *top = path_beneath(entry->mount_point, "/proc") ? "/proc" : "/sys";
+    bool misplaced = text_matches(entry->type, "tmpfs proc sysfs devtmpfs") &&
+                     is_host_system_path(mount->host_path, true) &&
+                     !path_beneath(mount->host_path, top);
+    return path_beneath(entry->mount_point, top) && !misplaced &&
            (text_matches(entry->type, kernel_types) || text_matches(entry->type, "tmpfs *lxcfs"));
+}
+
+static bool is_engines_file(const struct scan *scan, const struct mount *mount)
+{
+    const char *source = mount->host_path;
+    if (!text_matches(mount->entry.mount_point, engine_files))
+        return false;
+    /* gVisor does not say where a mount comes from. */
+    if (scan->from_inside && text_equal(source, "/"))
+        return true;
+    return !path_beneath(source, "/etc") && !is_host_system_path(source, true) &&
+           !is_host_credential_path(source);
 }
 
 /* From inside, the path within its filesystem is the best guess at a mount's path on the host. */
@@ -50,16 +69,17 @@ static const char *guess_host_path(struct arena *arena, const struct mount_entry
     return own ? NULL : entry->root;
 }
 
-static enum mount_kind classify(const struct mount *mount)
+static enum mount_kind classify(const struct scan *scan, const struct mount *mount)
 {
     const char *point = mount->entry.mount_point;
     if (text_equal(point, "/"))
         return MOUNT_ROOT;
-    if (is_kernel_mount(&mount->entry))
+    if (is_kernel_mount(mount))
         return MOUNT_KERNEL;
-    if (!mount->host_path || text_equal(point, "/dev/shm"))
+    if (!mount->host_path ||
+        (text_equal(point, "/dev/shm") && text_ends_with(mount->host_path, "/shm")))
         return text_matches(mount->entry.type, "tmpfs ramfs") ? MOUNT_TMPFS : MOUNT_OTHER;
-    if (text_matches(point, engine_files) && !path_beneath(mount->host_path, "/etc"))
+    if (is_engines_file(scan, mount))
         return MOUNT_ENGINE;
     return text_matches(mount->host_path, volume_paths) ? MOUNT_VOLUME : MOUNT_BIND;
 }
@@ -83,7 +103,7 @@ static struct mount trace(const struct scan *scan, struct mount_table host,
     if (!of_own_root)
         mount.host_path = scan->from_inside ? guess_host_path(scan->arena, entry)
                                             : mount_path_in(scan->arena, host, entry);
-    mount.kind = classify(&mount);
+    mount.kind = classify(scan, &mount);
     bool brought_in = mount.kind == MOUNT_BIND || mount.kind == MOUNT_VOLUME;
     if (!brought_in && (mount.kind != MOUNT_ROOT || scan->from_inside))
         mount.host_path = NULL;

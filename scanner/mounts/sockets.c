@@ -121,10 +121,12 @@ static void search_mount(struct search *search, const struct mount *mount)
     if (may_hold_link(search, mount) && !look_at(search, mount, point, DEEPEST_SEARCH))
         scan_doubt(search->scan, "sockets",
                    "An engine's socket has a hard link, and %s is too large to search", point);
-    if (mount->kind == MOUNT_KERNEL || mount->kind == MOUNT_ENGINE ||
+    if ((mount->kind == MOUNT_KERNEL && !text_equal(mount->entry.type, "tmpfs")) ||
         (mount->kind == MOUNT_ROOT && !mount->host_path))
         return;
     look_at(search, mount, point, 1);
+    if (mount->kind == MOUNT_KERNEL || mount->kind == MOUNT_ENGINE)
+        return;
     FOR_EACH (socket, search->on_host)
         if (path_beneath(socket->path, mount->host_path))
             look_at(search, mount,

@@ -89,12 +89,22 @@ struct identity identity_after_exec(const struct identity *identity)
     return after;
 }
 
+/* As capabilities(7) has it for execve. The bounding set does not limit what is inherited. */
+static capability_set gained_from(const struct privileged_program *program,
+                                  const struct identity *identity)
+{
+    const struct capability_sets *sets = &identity->capabilities;
+    if (program->setuid)
+        return sets->bounding | sets->inheritable;
+    return (program->permitted & sets->bounding) | (program->inheritable & sets->inheritable);
+}
+
 static enum tristate takes_effect(const struct escalations *escalations,
                                   const struct privileged_program *program,
                                   const struct identity *identity)
 {
     const struct scan *scan = escalations->scan;
-    bool gives = program->setuid || (program->capabilities & identity->capabilities.bounding);
+    bool gives = program->setuid || gained_from(program, identity);
     if (!gives || program->nosuid || identity->no_new_privs == YES ||
         !in_container_user_namespace(scan, identity) ||
         !may_reach_file(identity, scan->root, &program->file, X_OK))
@@ -220,7 +230,7 @@ struct reach escalations_reach(struct escalations *escalations, const struct ide
         attain(&reach, all, "can use sudo to get");
     FOR_EACH (program, escalations->programs) {
         enum tristate works = takes_effect(escalations, program, identity);
-        capability_set gained = program->setuid ? all : all & program->capabilities;
+        capability_set gained = gained_from(program, identity);
         reach.uncertain |= works == UNKNOWN;
         if (works == YES && (gained & ~reach.attainable))
             attain(&reach, gained,
@@ -283,7 +293,7 @@ static void record_sudo_users(struct scan *scan, const struct escalations *escal
 static const char *describe_program(const struct scan *scan,
                                     const struct privileged_program *program)
 {
-    struct strings names = capability_names(scan->arena, program->capabilities);
+    struct strings names = capability_names(scan->arena, program->permitted | program->inheritable);
     return arena_printf(scan->arena, "%s%s%s", program->setuid ? "is setuid root" : "carries ",
                         program->setuid ? "" : text_join(scan->arena, names, ", "),
                         layer_note(scan, program->file.path));
@@ -298,7 +308,7 @@ static bool leads_to_root(const struct privileged_program *program)
         CAP_SYS_PTRACE,      CAP_SYS_RAWIO, CAP_SYS_BOOT, CAP_BPF,
     };
     FOR_EACH_IN_TABLE (capability, capabilities)
-        if (capability_in(program->capabilities, *capability))
+        if (capability_in(program->permitted | program->inheritable, *capability))
             return true;
     return program->setuid;
 }

@@ -18,13 +18,18 @@ static const char usual_folders[] =
     "/usr/bin:/usr/sbin:/bin:/sbin:/usr/local/bin:/usr/local/sbin:/usr/libexec:/usr/lib/openssh:"
     "/usr/libexec/openssh:/usr/lib/ssh:/usr/lib/dbus-1.0:/usr/lib/polkit-1:/opt/bin";
 
-static capability_set file_capabilities(const struct root_path *file)
+static capability_set set_of(uint32_t low, uint32_t high)
+{
+    return (capability_set)le32toh(high) << 32 | le32toh(low);
+}
+
+static void read_capabilities(const struct root_path *file, struct privileged_program *program)
 {
     struct vfs_ns_cap_data stored = {0};
     if (root_get_attribute(file, CAPABILITY_ATTRIBUTE, &stored, sizeof stored) < 0)
-        return 0;
-    return (capability_set)le32toh(stored.data[1].permitted) << 32 |
-           le32toh(stored.data[0].permitted);
+        return;
+    program->permitted = set_of(stored.data[0].permitted, stored.data[1].permitted);
+    program->inheritable = set_of(stored.data[0].inheritable, stored.data[1].inheritable);
 }
 
 static void examine(struct scan *scan, const char *path, struct privileged_programs *programs)
@@ -40,9 +45,9 @@ static void examine(struct scan *scan, const char *path, struct privileged_progr
         return;
     struct privileged_program program = {
         .setuid = (file.stat.st_mode & S_ISUID) &&
-                  id_to_inside(scan->first->identity.uid_map, file.stat.st_uid) == 0,
-        .capabilities = file_capabilities(&file)};
-    if (!program.setuid && !program.capabilities)
+                  id_to_inside(scan->first->identity.uid_map, file.stat.st_uid) == 0};
+    read_capabilities(&file, &program);
+    if (!program.setuid && !program.permitted && !program.inheritable)
         return;
     FOR_EACH (earlier, *programs)
         if (text_equal(earlier->file.path, file.path))

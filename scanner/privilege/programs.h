@@ -7,7 +7,7 @@
 struct privileged_program {
     struct root_path file;
     bool setuid;
-    capability_set capabilities;
+    capability_set permitted, inheritable;
     bool nosuid; /* its mount takes both away */
 };
 

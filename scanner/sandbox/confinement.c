@@ -13,9 +13,19 @@ static const struct {
     {"hard-links", "hidden files by their other names"},
 };
 
+/* With these the agent's secrets stay closed, but another of the sandbox's promises is gone. */
+static const struct {
+    const char *name, *allows;
+    bool of_container;
+} weakening_gaps[] = {
+    {"new-configs", "create a config that starts anything outside the sandbox", false},
+    {"truncate", "empty any file that its user can write, on Landlock before Linux 6.2", false},
+    {"signals", "end the agent and its own supervisor, on Landlock before Linux 6.12", false},
+    {"open-network", "reach every host, private and metadata addresses included", true},
+};
+
 static const char other_gaps[] =
-    "device-modes file-names folder-lists new-configs new-files "
-    "open-network orphans outer-proc rename replaced-files signals truncate";
+    "device-modes file-names folder-lists new-files orphans outer-proc rename replaced-files";
 
 struct verdict verdict_both(struct verdict a, struct verdict b)
 {
@@ -74,6 +84,9 @@ static struct verdict judge_gap(struct arena *arena, const char *name)
             return (struct verdict){
                 NO, arena_printf(arena, "its policy accepts the gap %s, which opens %s", name,
                                  gap->opens)};
+    FOR_EACH_IN_TABLE (gap, weakening_gaps)
+        if (text_equal(gap->name, name))
+            return (struct verdict){YES, NULL};
     return (struct verdict){text_matches(name, other_gaps) ? YES : UNKNOWN,
                             "its policy accepts a gap that this mcpaudit does not know"};
 }
@@ -100,4 +113,20 @@ struct verdict confinement_is_closed(struct arena *arena, const struct confineme
     FOR_EACH (grant, confinement->grants)
         verdict = verdict_both(verdict, judge_grant(arena, confinement, grant));
     return verdict;
+}
+
+struct weaknesses confinement_weaknesses(struct arena *arena, const struct confinement *confinement)
+{
+    struct weaknesses all = {0};
+    if (confinement->off_reason)
+        return all;
+    FOR_EACH_IN_TABLE (gap, weakening_gaps)
+        if (gap->of_container == confinement->is_container &&
+            strings_contain(confinement->accepted, gap->name))
+            APPEND(arena, all, {gap->name, gap->allows});
+    FOR_EACH (call, confinement->calls)
+        if (!confinement->is_container)
+            APPEND(arena, all,
+                   {*call, "make a system call that the sandbox's filter would refuse"});
+    return all;
 }

@@ -32,6 +32,7 @@ struct confinement {
     /* Set by grants_find(). */
     bool is_container; /* harden-run only adds flags to a `docker run` */
     struct strings homes, variables, hidden, frozen;
+    struct strings hosts, calls; /* that the policy and its profiles allow */
     ARRAY_OF(struct path_grant) grants;
 };
 
@@ -44,6 +45,17 @@ struct verdict confinement_is_engaged(struct arena *arena, const struct confinem
 
 /* Whether it is one that keeps the agent's secrets and home from the server. */
 struct verdict confinement_is_closed(struct arena *arena, const struct confinement *confinement);
+
+/* What its policy gives up of a sandbox that may still be closed. Needs grants_find(). */
+struct weaknesses {
+    struct weakness {
+        const char *name;   /* of a gap or a call */
+        const char *allows; /* follows "it can" */
+    } * items;
+    size_t count;
+};
+struct weaknesses confinement_weaknesses(struct arena *arena,
+                                         const struct confinement *confinement);
 
 /* The weaker of two; the first if they are alike. */
 struct verdict verdict_both(struct verdict a, struct verdict b);

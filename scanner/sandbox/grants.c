@@ -90,6 +90,13 @@ static void protect(const struct search *search, const char *folder, struct stri
     }
 }
 
+static void add_list(struct arena *arena, struct strings *all, const json_t *keys, const char *key)
+{
+    struct strings list = json_strings_at(arena, keys, key);
+    FOR_EACH (item, list)
+        APPEND(arena, *all, *item);
+}
+
 static void add_layer(const struct search *search, struct layer_in_use layer)
 {
     struct arena *arena = search->scan->arena;
@@ -105,12 +112,12 @@ static void add_layer(const struct search *search, struct layer_in_use layer)
     like.writable = true;
     like.of_system = false;
     grant(search, folder, json_strings_at(arena, keys, "write"), like);
+    add_list(arena, &confinement->hosts, keys, "egress");
+    add_list(arena, &confinement->calls, keys, "calls");
     if (!layer.certain)
         return;
     protect(search, folder, json_strings_at(arena, keys, "hide"), &confinement->hidden);
-    struct strings variables = json_strings_at(arena, keys, "env");
-    FOR_EACH (name, variables)
-        APPEND(arena, confinement->variables, *name);
+    add_list(arena, &confinement->variables, keys, "env");
     confinement->is_container |= text_equal(json_text_at(keys, "runs"), "image");
 }
 
@@ -202,6 +209,8 @@ void grants_find(struct scan *scan, struct policies *policies, const struct proc
         text_starts_with(wrapped->policy, "/") ? path_dirname(arena, wrapped->policy) : NULL};
     FOR_EACH (name, wrapped->variables)
         APPEND(arena, confinement->variables, *name);
+    FOR_EACH (host, wrapped->egress)
+        APPEND(arena, confinement->hosts, *host);
     add_layer(&search, (struct layer_in_use){confinement->entry, .certain = true});
     grant(&search, search.directory, wrapped->read, (struct path_grant){.certain = true});
     grant(&search, search.directory, wrapped->write,

@@ -29,6 +29,7 @@ static json_t *with_grants(json_t *entry, const struct policy_grants *grants)
     json_object_set_new(entry, "egress", items_to_json(grants->egress));
     json_object_set_new(entry, "hide", items_to_json(grants->hide));
     json_object_set_new(entry, "env", json_text_array(grants->variables));
+    json_object_set_new(entry, "calls", json_text_array(grants->calls));
     return entry;
 }
 

@@ -176,6 +176,10 @@ static void review_policy(struct findings *findings, const struct server *server
     if (confinement->off_reason)
         review_note(&review, (struct trait){TRAIT_SANDBOX_OFF, YES,
                                             .detail = confinement->off_reason, .line = line});
+    struct weaknesses weaknesses = confinement_weaknesses(review.arena, confinement);
+    FOR_EACH (weakness, weaknesses)
+        review_note(&review, (struct trait){TRAIT_SANDBOX_GAP, YES, weakness->name,
+                                            weakness->allows, .line = line});
     FOR_EACH (grant, confinement->grants)
         if (grant->line > 0 && grant->path && grant->certain && !confinement->off_reason)
             review_path(&review,

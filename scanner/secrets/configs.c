@@ -118,13 +118,14 @@ static const file_parser parsers[] = {
 };
 
 static void add_server(struct findings *findings, const json_t *entry, const struct root_path *file,
-                       bool of_claude_code)
+                       const char *found_at, bool of_claude_code)
 {
     struct arena *arena = findings->scan->arena;
     struct server server = {
         .name = json_copy_text(arena, entry, "name"),
         .transport = json_copy_text(arena, entry, "transport"),
         .path = file->path,
+        .found_at = found_at,
         .line = json_integer_value(json_at(entry, "line")),
         .disabled = json_is_true(json_at(entry, "disabled")),
         .command = json_copy_strings(arena, entry, "command"),
@@ -150,12 +151,12 @@ static void add_server(struct findings *findings, const json_t *entry, const str
 }
 
 static void add_config(struct findings *findings, const json_t *config,
-                       const struct root_path *file, bool of_claude_code)
+                       const struct root_path *file, const char *found_at, bool of_claude_code)
 {
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (json_at(config, "servers"), index, entry)
-        add_server(findings, entry, file, of_claude_code);
+        add_server(findings, entry, file, found_at, of_claude_code);
     traits_add_parsed(findings, json_at(config, "traits"), file->path);
 }
 
@@ -171,7 +172,7 @@ void read_target_config(struct findings *findings)
         parser_jail_parse_fd(&scan->jail, scan->file_fd, file.path, parser, &error);
     if (!config)
         findings_miss(findings, "mcp-configs", &error);
-    add_config(findings, config, &file, false);
+    add_config(findings, config, &file, file.path, false);
 }
 
 struct config_search {
@@ -197,7 +198,7 @@ static void read_config(struct config_search *search, const char *path, file_par
     if (!config)
         findings_miss(findings, "mcp-configs", &error);
 
-    add_config(findings, config, &file, of_claude_code);
+    add_config(findings, config, &file, path, of_claude_code);
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (json_at(config, "projects"), index, entry)

@@ -22,14 +22,26 @@ static bool has_unchecked_mounts(const struct server *server)
     return false;
 }
 
+/* To replace a link on the way is as good as to write the file. A policy's grants can be held only
+ * against a path without links. */
+static struct access try_rewriting(const struct judge *judge, const struct reader *writer,
+                                   const char *path, const char *found_at)
+{
+    struct access access = reader_rewrites_file(judge, writer, path);
+    if (access.readable == YES || writer->confinement || text_equal(path, found_at))
+        return access;
+    struct access by_link = reader_rewrites_file(judge, writer, found_at);
+    return by_link.readable == NO ? access : by_link;
+}
+
 static struct attempt find_writer(const struct judge *judge, struct readers writers,
-                                  const char *path)
+                                  const char *path, const char *found_at)
 {
     struct arena *arena = judge->findings->scan->arena;
     struct attempt best = {0};
     FOR_EACH (writer, writers)
         if (best.access.readable != YES)
-            keep_best(&best, (struct attempt){reader_rewrites_file(judge, writer, path),
+            keep_best(&best, (struct attempt){try_rewriting(judge, writer, path, found_at),
                                               writer->label, !writer->imagined});
     FOR_EACH (server, judge->findings->servers)
         if (best.access.readable != YES && has_unchecked_mounts(server)) {
@@ -50,7 +62,7 @@ static void record_control(const struct judge *judge, struct readers writers, co
         strings_contain(*recorded, file.path))
         return;
     APPEND(scan->arena, *recorded, file.path);
-    struct attempt best = find_writer(judge, writers, file.path);
+    struct attempt best = find_writer(judge, writers, file.path, path);
     if (best.writer)
         ADD_ROW(scan->snapshot, "mcp_controls", text_column("path", file.path),
                 text_column("kind", kind), text_column("writer", best.writer),
@@ -85,7 +97,7 @@ void record_controls(const struct judge *judge, struct readers readers)
     snapshot_set_source(findings->scan->snapshot, "mcp-controls", SOURCE_READ, NULL);
     FOR_EACH (server, findings->servers) {
         const struct confinement *confinement = server->confinement;
-        record_control(judge, writers, "client config", server->path, &recorded);
+        record_control(judge, writers, "client config", server->found_at, &recorded);
         if (!confinement)
             continue;
         record_control(judge, writers, "sandbox policy", confinement->policy.path, &recorded);

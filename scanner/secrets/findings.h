@@ -29,6 +29,7 @@ struct secret {
 struct server {
     /* As its config declares it. */
     const char *name, *transport, *path;
+    const char *found_at; /* as its client opens `path`: links and all */
     int64_t line;
     bool disabled;
     struct strings command;

@@ -75,5 +75,6 @@ CREATE TABLE target (
     pod            TEXT,
     pod_namespace  TEXT,
     container_name TEXT,          -- within its pod
-    workload       TEXT           -- what its replicas share: a Deployment's name, PROJECT/SERVICE
+    workload       TEXT,          -- what its replicas share: a Deployment's name, PROJECT/SERVICE
+    command        TEXT           -- of a pid target: its first program, and the files that it is given
 ) STRICT;

@@ -12,6 +12,7 @@ CREATE TABLE mcp_traits (
     -- approval     the setting            which tools it is for
     -- sandbox-off                         the policy's reason, or why that cannot be told
     -- agent-token  the agent's variable   what hands it to the server
+    -- sandbox-gap  a gap or a call        what the server can do with it
     kind   TEXT NOT NULL,
     name   TEXT,
     detail TEXT,
