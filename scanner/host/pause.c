@@ -90,7 +90,8 @@ static bool has_only_usual_devices(struct arena *arena, const struct process *pr
 /* Any small program can be idle for a moment, so the pose must be worth nothing. */
 static bool is_given_nothing(struct arena *arena, const struct process *process)
 {
-    return !(process->identity.capabilities.bounding & ~DOCKER_DEFAULT_CAPABILITIES) &&
+    struct capability_sets sets = process->identity.capabilities;
+    return !((sets.bounding | sets.permitted | sets.inheritable) & ~DOCKER_DEFAULT_CAPABILITIES) &&
            has_only_usual_mounts(arena, process) && has_only_usual_devices(arena, process);
 }
 

@@ -18,7 +18,7 @@ fact() {
 # isolate_idle STEP...: one small process that waits, after these steps of `pose`.
 isolate_idle() {
     isolate /usr/local/bin/pose "$@" wait
-    wait_for grep -q 'pause\|sigsuspend' "/proc/$first/wchan"
+    wait_for test ! -e "/proc/$first/fd/0"
 }
 
 test_pods_are_named_and_only_an_annotation_makes_a_pause_container() {
@@ -44,14 +44,15 @@ test_pods_are_named_and_only_an_annotation_makes_a_pause_container() {
 
 test_a_container_that_does_something_cannot_pose_as_a_pause_container() {
     trap end_isolated EXIT
-    isolate claude
+    local plain=(/usr/local/bin/pose ids=0:0:400 exec)
+    isolate "${plain[@]}" claude
     wait_for grep -q . "/proc/$first/task/$first/children"
     write_bundle default parent "$first" "$(in_pod team a POD sandbox)"
     # shellcheck disable=SC2016
-    isolate sh -c 'x=$(printf %3000000s x); mkfifo /f; read -r x </f'
+    isolate "${plain[@]}" sh -c 'x=$(printf %3000000s x); mkfifo /f; read -r x </f'
     wait_for test -p "$WORK/rootfs/f"
     write_bundle default large "$first" "$(in_pod team b POD sandbox)"
-    isolate nc -l -p 80
+    isolate "${plain[@]}" nc -l -p 80
     wait_for grep -qs :0050 "/proc/$first/net/tcp" "/proc/$first/net/tcp6"
     write_bundle default listener "$first" "$(in_pod team c POD sandbox)"
     audit --all

@@ -75,7 +75,7 @@ static struct outcome run(struct scan scan)
 {
     CLEANUP(snapshot_free) struct snapshot *snapshot = snapshot_new();
     scan.snapshot = snapshot;
-    struct outcome outcome = {.tracing = scan_syscalls(&scan).allowed};
+    struct outcome outcome = {.tracing = scan_syscalls(&scan)};
     json_decref(scan.bundle);
     json_decref(scan.inspect);
 
