@@ -27,7 +27,7 @@ static void add_groups(struct arena *arena, struct groups *groups, struct result
                 continue;
             const char *key = group_key(arena, result);
             size_t at = index_position(alone ? NULL : index_by_key, key, groups->count);
-            if (at == groups->count)
+            if (at >= groups->count)
                 APPEND(arena, *groups, (struct group){0});
             APPEND(arena, groups->items[at].results, result);
         }

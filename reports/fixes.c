@@ -113,7 +113,7 @@ static void append_standing(struct buffer *output, struct text_style style,
         const char *text = repair_text(&arena, repair);
         const char *key = arena_printf(&arena, "%s\n%s", path ? path : "", text);
         size_t at = index_position(index_by_key, key, items.count);
-        if (at == items.count)
+        if (at >= items.count)
             APPEND(&arena, items, {path, .text = text});
         APPEND(&arena, items.items[at].targets, repair->target);
     }

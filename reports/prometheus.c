@@ -51,7 +51,7 @@ static struct all_series gather(struct arena *arena, const struct report *report
     FOR_EACH (audit, report->audits) {
         const char *label = label_value(arena, audit_key(arena, audit));
         size_t at = index_position(index_by_label, label, all.count);
-        if (at == all.count)
+        if (at >= all.count)
             APPEND(arena, all, {.label = label, .score = 100});
         struct series *series = &all.items[at];
         double score = results_score(audit->results);

@@ -201,7 +201,7 @@ static struct waivers distinct_comments(struct arena *arena, struct waivers comm
         CLEANUP(buffer_free) struct buffer key = {0};
         buffer_printf(&key, "%s\n%lld\n%s", comment->file, (long long)comment->line, comment->rule);
         size_t at = index_position(index_by_key, key.data, distinct.count);
-        if (at == distinct.count) {
+        if (at >= distinct.count) {
             APPEND(arena, distinct, *comment);
         } else if (comment->state < distinct.items[at].state) {
             distinct.items[at].state = comment->state;

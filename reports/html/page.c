@@ -19,7 +19,7 @@ void pieces_add(struct page *page, struct pieces *pieces, const char *label, int
         pieces->index_by_markup = must_have(json_object());
     const char *text = buffer_text(markup);
     size_t at = index_position(pieces->index_by_markup, text, pieces->count);
-    if (at == pieces->count)
+    if (at >= pieces->count)
         APPEND(page->arena, *pieces,
                {.markup = arena_strdup(page->arena, text), .rank = rank, .order = at});
     struct strings *labels = &pieces->items[at].labels;
