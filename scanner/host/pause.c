@@ -54,37 +54,39 @@ static bool is_alone(const struct roster *roster, const struct process *first, c
     return mounts != 0;
 }
 
-static bool is_usual_mount(const struct mount_entry *entry)
+static bool holds_no_socket_or_device(struct arena *arena, struct root root, const char *path)
+{
+    enum { DEPTH = 3 };
+    struct special_files files = find_special_files(arena, root, path, DEPTH);
+    FOR_EACH (file, files)
+        if (!device_is_harmless(&file->stat))
+            return false;
+    return !files.incomplete;
+}
+
+static bool is_usual_mount(struct arena *arena, struct root root, const struct mount_entry *entry)
 {
     const char *point = entry->mount_point;
-    if (text_matches(point, "/etc/hosts /etc/hostname /etc/resolv.conf /run/.containerenv"))
-        return !text_ends_with(entry->root, ".sock");
-    if (text_matches(point, "/proc /proc/* /sys /sys/* /dev /dev/*"))
-        return text_matches(entry->type, "proc sysfs tmpfs devtmpfs devpts mqueue cgroup*");
-    return text_equal(point, "/");
+    bool of_kernel = text_matches(point, "/proc /proc/* /sys /sys/* /dev /dev/*");
+    if (of_kernel
+            ? text_matches(entry->type, "tmpfs devtmpfs")
+            : text_matches(point, "/etc/hosts /etc/hostname /etc/resolv.conf /run/.containerenv"))
+        return holds_no_socket_or_device(arena, root, point);
+    return of_kernel ? text_matches(entry->type, "proc sysfs devpts mqueue cgroup*")
+                     : text_equal(point, "/");
 }
 
 static bool has_only_usual_mounts(struct arena *arena, const struct process *process)
 {
     struct mount_table table;
     struct error ignored;
-    if (mountinfo_read(arena, process->fd, &table, &ignored) < 0)
+    AUTO_CLOSE int root_fd = openat(process->fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (root_fd < 0 || mountinfo_read(arena, process->fd, &table, &ignored) < 0)
         return false;
     FOR_EACH (entry, table)
-        if (!is_usual_mount(entry))
+        if (!is_usual_mount(arena, root_at(root_fd), entry))
             return false;
     return true;
-}
-
-static bool has_only_usual_devices(struct arena *arena, const struct process *process)
-{
-    enum { DEPTH = 3 };
-    AUTO_CLOSE int root_fd = openat(process->fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
-    struct special_files files = find_special_files(arena, root_at(root_fd), "/dev", DEPTH);
-    FOR_EACH (file, files)
-        if (!device_is_harmless(&file->stat))
-            return false;
-    return root_fd >= 0 && !files.incomplete;
 }
 
 /* Any small program can be idle for a moment, so the pose must be worth nothing. */
@@ -92,7 +94,7 @@ static bool is_given_nothing(struct arena *arena, const struct process *process)
 {
     struct capability_sets sets = process->identity.capabilities;
     return !((sets.bounding | sets.permitted | sets.inheritable) & ~DOCKER_DEFAULT_CAPABILITIES) &&
-           has_only_usual_mounts(arena, process) && has_only_usual_devices(arena, process);
+           has_only_usual_mounts(arena, process);
 }
 
 bool looks_like_pause(const struct roster *roster, const struct host_container *container)

@@ -64,8 +64,7 @@ static enum tristate shows_system(const struct scan *scan, const struct mount *m
         return known(text_equal(mount->host_path, "/"));
     if (mount->kind != MOUNT_BIND)
         return NO;
-    /* gVisor does not say where a mount comes from. */
-    if (scan->from_inside && scan->runtime != RUNTIME_NATIVE)
+    if (origins_are_hidden(scan))
         return holds(scan, mount, "etc/passwd") ? YES : UNKNOWN;
     /* From inside, the top of any disk looks like "/". */
     if (scan->from_inside && text_equal(mount->host_path, "/"))
@@ -83,7 +82,7 @@ static enum tristate shows_credentials(const struct scan *scan, const struct mou
         holds(scan, mount, ".aws") ||
         path_beneath(process_variable(scan->first, "SSH_AUTH_SOCK"), mount->entry.mount_point))
         return YES;
-    return mount->doubt || (scan->from_inside && scan->runtime != RUNTIME_NATIVE) ? UNKNOWN : NO;
+    return mount->doubt || origins_are_hidden(scan) ? UNKNOWN : NO;
 }
 
 struct writers {

@@ -45,6 +45,9 @@ void record_devices(struct scan *scan, struct mounts mounts);
 /* Whether the container's files can be examined as its processes see them. */
 bool mounts_are_in_view(const struct scan *scan);
 
+/* From inside, gVisor and Kata do not say where a mount comes from. */
+bool origins_are_hidden(const struct scan *scan);
+
 /* null, zero, full, random, urandom; tty, console, ptmx; pseudo-terminals. */
 bool device_is_harmless(const struct stat *node);
 

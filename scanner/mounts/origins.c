@@ -36,13 +36,23 @@ static bool is_kernel_mount(const struct mount *mount)
            (text_matches(entry->type, kernel_types) || text_matches(entry->type, "tmpfs *lxcfs"));
 }
 
+bool origins_are_hidden(const struct scan *scan)
+{
+    return scan->from_inside && scan->runtime != RUNTIME_NATIVE;
+}
+
+static bool is_shared_memory(const struct scan *scan, const struct mount *mount)
+{
+    return text_equal(mount->entry.mount_point, "/dev/shm") &&
+           (origins_are_hidden(scan) || text_ends_with(mount->host_path, "/shm"));
+}
+
 static bool is_engines_file(const struct scan *scan, const struct mount *mount)
 {
     const char *source = mount->host_path;
     if (!text_matches(mount->entry.mount_point, engine_files))
         return false;
-    /* gVisor does not say where a mount comes from. */
-    if (scan->from_inside && text_equal(source, "/"))
+    if (origins_are_hidden(scan))
         return true;
     return !path_beneath(source, "/etc") && !is_host_system_path(source, true) &&
            !is_host_credential_path(source);
@@ -76,8 +86,7 @@ static enum mount_kind classify(const struct scan *scan, const struct mount *mou
         return MOUNT_ROOT;
     if (is_kernel_mount(mount))
         return MOUNT_KERNEL;
-    if (!mount->host_path ||
-        (text_equal(point, "/dev/shm") && text_ends_with(mount->host_path, "/shm")))
+    if (!mount->host_path || is_shared_memory(scan, mount))
         return text_matches(mount->entry.type, "tmpfs ramfs") ? MOUNT_TMPFS : MOUNT_OTHER;
     if (is_engines_file(scan, mount))
         return MOUNT_ENGINE;

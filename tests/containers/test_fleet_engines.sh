@@ -19,6 +19,14 @@ engines_in_report() {
     jq -r '[.targets[] | "\(.name):\(.engine)"] | join(" ")' report
 }
 
+test_a_pause_container_with_dockers_own_mounts_is_left_out() {
+    local label=(--label io.kubernetes.docker.type=podsandbox)
+    start k8s_POD_real "${label[@]}" --ipc shareable
+    start k8s_POD_poser "${label[@]}" -v /run:/dev/shm:ro
+    audit --all
+    expect_equal "$(names_in_report)" k8s_POD_poser
+}
+
 test_each_container_is_found_once_and_judged_as_if_it_were_named() {
     trap remove_tasks EXIT
     start web --network bridge -e "API_TOKEN=$(token plain)" --label tier=front
