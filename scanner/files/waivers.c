@@ -44,8 +44,8 @@ int waivers_from_json(struct reading *reading, const json_t *json, struct error 
                 .expires = json_copy_text(arena, entry, "expires"),
                 .problem = json_copy_text(arena, entry, "problem"),
                 .path = json_copy_text(arena, entry, "path"),
-                .line = (size_t)json_integer_value(json_at(entry, "line")),
-                .covers = (size_t)json_integer_value(json_at(entry, "covers"))});
+                .line = (size_t)json_integer_at(entry, "line"),
+                .covers = (size_t)json_integer_at(entry, "covers")});
     }
     return 0;
 }

@@ -126,7 +126,7 @@ static void add_server(struct findings *findings, const json_t *entry, const str
         .transport = json_copy_text(arena, entry, "transport"),
         .path = file->path,
         .found_at = found_at,
-        .line = json_integer_value(json_at(entry, "line")),
+        .line = json_integer_at(entry, "line"),
         .disabled = json_is_true(json_at(entry, "disabled")),
         .command = json_copy_strings(arena, entry, "command"),
         .variables = json_copy_strings(arena, entry, "variables"),
@@ -135,7 +135,7 @@ static void add_server(struct findings *findings, const json_t *entry, const str
         .config_owner = file->stat.st_uid,
         .gets_all_variables = of_claude_code,
         .opaque = json_is_true(json_at(entry, "opaque")),
-        .local_port = json_integer_value(json_at(entry, "local_port")),
+        .local_port = json_integer_at(entry, "local_port"),
         .contained = json_is_true(json_at(entry, "contained")),
         .breach = json_copy_text(arena, entry, "breach"),
     };
