@@ -1,9 +1,6 @@
 #include "launcher/calls.h"
 
-#include <endian.h>
 #include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -17,106 +14,64 @@ enum {
                      CLONE_NEWUSER | CLONE_NEWUTS,
 };
 
-static const struct refusal general[] = {
+static const struct call_rule general[] = {
     /* Other processes */
-    REFUSE(ptrace, EPERM),
-    REFUSE(process_vm_readv, EPERM),
-    REFUSE(process_vm_writev, EPERM),
-    REFUSE(process_madvise, EPERM),
-    REFUSE(pidfd_getfd, EPERM),
-    REFUSE(kcmp, EPERM),
-    REFUSE(migrate_pages, EPERM),
-    REFUSE(move_pages, EPERM),
-    REFUSE(perf_event_open, EPERM),
+    RULE(ptrace, FAIL(EPERM)),
+    RULE(process_vm_readv, FAIL(EPERM)),
+    RULE(process_vm_writev, FAIL(EPERM)),
+    RULE(process_madvise, FAIL(EPERM)),
+    RULE(pidfd_getfd, FAIL(EPERM)),
+    RULE(kcmp, FAIL(EPERM)),
+    RULE(migrate_pages, FAIL(EPERM)),
+    RULE(move_pages, FAIL(EPERM)),
+    RULE(perf_event_open, FAIL(EPERM)),
 
     /* Namespaces. A filter cannot read clone3's flags; on ENOSYS, C libraries use clone. */
-    REFUSE(clone, EPERM, IF_ANY_BIT, 0, NEW_NAMESPACES),
-    REFUSE(clone3, ENOSYS),
-    REFUSE(unshare, EPERM, IF_ANY_BIT, 0, NEW_NAMESPACES | CLONE_NEWTIME),
-    REFUSE(setns, EPERM),
+    RULE(clone, FAIL(EPERM), {HAS_ANY(0, NEW_NAMESPACES)}),
+    RULE(clone3, FAIL(ENOSYS)),
+    RULE(unshare, FAIL(EPERM), {HAS_ANY(0, NEW_NAMESPACES | CLONE_NEWTIME)}),
+    RULE(setns, FAIL(EPERM)),
 
     /* Mounts, and ways around them */
-    REFUSE(mount, EPERM),
-    REFUSE(umount, EPERM),
-    REFUSE(umount2, EPERM),
-    REFUSE(pivot_root, EPERM),
-    REFUSE(chroot, EPERM),
-    REFUSE(fsopen, EPERM),
-    REFUSE(fsconfig, EPERM),
-    REFUSE(fsmount, EPERM),
-    REFUSE(fspick, EPERM),
-    REFUSE(move_mount, EPERM),
-    REFUSE(mount_setattr, EPERM),
-    REFUSE(open_tree, EPERM),
-    {"open_tree_attr", CALL_OPEN_TREE_ATTR, .answer = EPERM},
-    REFUSE(open_by_handle_at, EPERM),
-    REFUSE(fanotify_init, EPERM),
+    RULE(mount, FAIL(EPERM)),
+    RULE(umount, FAIL(EPERM)),
+    RULE(umount2, FAIL(EPERM)),
+    RULE(pivot_root, FAIL(EPERM)),
+    RULE(chroot, FAIL(EPERM)),
+    RULE(fsopen, FAIL(EPERM)),
+    RULE(fsconfig, FAIL(EPERM)),
+    RULE(fsmount, FAIL(EPERM)),
+    RULE(fspick, FAIL(EPERM)),
+    RULE(move_mount, FAIL(EPERM)),
+    RULE(mount_setattr, FAIL(EPERM)),
+    RULE(open_tree, FAIL(EPERM)),
+    {"open_tree_attr", CALL_OPEN_TREE_ATTR, .action = FAIL(EPERM)},
+    RULE(open_by_handle_at, FAIL(EPERM)),
+    RULE(fanotify_init, FAIL(EPERM)),
 
     /* What is shared in spite of namespaces: keyrings, the kernel's log, the client's terminal, and
      * the socket families after netlink, of which vsock leads to the hypervisor. */
-    REFUSE(add_key, EPERM),
-    REFUSE(keyctl, EPERM),
-    REFUSE(request_key, EPERM),
-    REFUSE(syslog, EPERM),
-    REFUSE(ioctl, EPERM, IF_EQUAL, 1, TIOCSTI),
-    REFUSE(ioctl, EPERM, IF_EQUAL, 1, TIOCLINUX),
-    REFUSE(socket, EAFNOSUPPORT, IF_ABOVE, 0, AF_NETLINK),
+    RULE(add_key, FAIL(EPERM)),
+    RULE(keyctl, FAIL(EPERM)),
+    RULE(request_key, FAIL(EPERM)),
+    RULE(syslog, FAIL(EPERM)),
+    RULE(ioctl, FAIL(EPERM), {IS(1, TIOCSTI)}),
+    RULE(ioctl, FAIL(EPERM), {IS(1, TIOCLINUX)}),
+    RULE(socket, FAIL(EAFNOSUPPORT), {IS_ABOVE(0, AF_NETLINK)}),
 
     /* What a ring does, no filter sees. */
-    REFUSE(io_uring_setup, ENOSYS),
-    REFUSE(io_uring_enter, ENOSYS),
-    REFUSE(io_uring_register, ENOSYS),
+    RULE(io_uring_setup, FAIL(ENOSYS)),
+    RULE(io_uring_enter, FAIL(ENOSYS)),
+    RULE(io_uring_register, FAIL(ENOSYS)),
 
     /* Common first steps of attacks on the kernel */
-    REFUSE(bpf, EPERM),
-    REFUSE(userfaultfd, EPERM),
-    REFUSE(modify_ldt, EPERM),
-    REFUSE(uselib, EPERM),
-    REFUSE(quotactl, EPERM),
-    REFUSE(quotactl_fd, EPERM),
+    RULE(bpf, FAIL(EPERM)),
+    RULE(userfaultfd, FAIL(EPERM)),
+    RULE(modify_ldt, FAIL(EPERM)),
+    RULE(uselib, FAIL(EPERM)),
+    RULE(quotactl, FAIL(EPERM)),
+    RULE(quotactl_fd, FAIL(EPERM)),
 };
-
-struct program {
-    struct sock_filter *items;
-    size_t count;
-};
-
-static void emit(struct arena *arena, struct program *program, uint16_t code, uint32_t value,
-                 uint8_t skip_if_true, uint8_t skip_if_false)
-{
-    APPEND(arena, *program, (struct sock_filter){code, skip_if_true, skip_if_false, value});
-}
-
-static void emit_load(struct arena *arena, struct program *program, size_t offset)
-{
-    emit(arena, program, BPF_LD | BPF_W | BPF_ABS, (uint32_t)offset, 0, 0);
-}
-
-static void emit_return_if(struct arena *arena, struct program *program, uint16_t comparison,
-                           uint32_t value, int answer)
-{
-    emit(arena, program, BPF_JMP | comparison, value, 0, 1);
-    emit(arena, program, BPF_RET, SECCOMP_RET_ERRNO | (uint32_t)answer, 0, 0);
-}
-
-/* The call's number is in the accumulator before and after. */
-static void emit_refusal(struct arena *arena, struct program *program, const struct refusal *call)
-{
-    static const uint16_t comparisons[] = {
-        [IF_EQUAL] = BPF_JEQ, [IF_ABOVE] = BPF_JGT, [IF_ANY_BIT] = BPF_JSET};
-    if (call->number < 0)
-        return;
-    if (call->test == ALWAYS) {
-        emit_return_if(arena, program, BPF_JEQ, (uint32_t)call->number, call->answer);
-        return;
-    }
-    size_t low_half = BYTE_ORDER == BIG_ENDIAN ? sizeof(uint32_t) : 0;
-    emit(arena, program, BPF_JMP | BPF_JEQ, (uint32_t)call->number, 0, 4);
-    emit_load(arena, program,
-              offsetof(struct seccomp_data, args) + call->argument * sizeof(uint64_t) + low_half);
-    emit_return_if(arena, program, comparisons[call->test], call->value, call->answer);
-    emit_load(arena, program, offsetof(struct seccomp_data, nr));
-}
 
 int calls_check_extra(struct strings extra_calls, struct error *error)
 {
@@ -130,24 +85,19 @@ int calls_check_extra(struct strings extra_calls, struct error *error)
     return 0;
 }
 
-int calls_refuse(struct arena *arena, struct strings extra_calls, struct refusals more,
+int calls_refuse(struct arena *arena, struct strings extra_calls, struct call_rules more,
                  struct error *error)
 {
-    struct program program = {0};
-    emit_load(arena, &program, offsetof(struct seccomp_data, arch));
-    emit(arena, &program, BPF_JMP | BPF_JEQ, seccomp_arch_native(), 1, 0);
-    emit(arena, &program, BPF_RET, SECCOMP_RET_KILL_PROCESS, 0, 0);
-    emit_load(arena, &program, offsetof(struct seccomp_data, nr));
-    emit_return_if(arena, &program, BPF_JGT, LAST_JUDGED_CALL, ENOSYS);
-    FOR_EACH_IN_TABLE (call, general)
-        if (!strings_contain(extra_calls, call->name))
-            emit_refusal(arena, &program, call);
-    FOR_EACH (call, more)
-        emit_refusal(arena, &program, call);
-    emit(arena, &program, BPF_RET, SECCOMP_RET_ALLOW, 0, 0);
+    struct bpf_filter filter = bpf_start(arena);
+    bpf_add_calls_after(&filter, LAST_JUDGED_CALL, FAIL(ENOSYS));
+    FOR_EACH_IN_TABLE (rule, general)
+        if (!strings_contain(extra_calls, rule->name))
+            bpf_add(&filter, rule);
+    FOR_EACH (rule, more)
+        bpf_add(&filter, rule);
 
-    struct sock_fprog filter = {(unsigned short)program.count, program.items};
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) < 0)
+    struct sock_fprog program = bpf_finish(&filter);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) < 0)
         return error_errno(error, "cannot load the seccomp filter");
     return 0;
 }

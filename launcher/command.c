@@ -51,6 +51,11 @@ const char *command_find(struct arena *arena, const char *name, struct error *er
     return NULL;
 }
 
+enum launch_status command_failure(const struct error *error)
+{
+    return error->code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+}
+
 static bool read_at(int fd, void *bytes, size_t size, uint64_t offset)
 {
     return pread(fd, bytes, size, (off_t)offset) == (ssize_t)size;

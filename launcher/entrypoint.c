@@ -61,7 +61,7 @@ enum launch_status entrypoint_run(struct arena *arena, const struct launcher_opt
 
     const char *program = command_find(arena, options->command[0], error);
     if (!program)
-        return error->code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+        return command_failure(error);
 
     if (profile_path &&
         (filter_check_start(arena, &profile, command_loader(arena, program), error) < 0 ||

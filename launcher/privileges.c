@@ -129,3 +129,9 @@ int privileges_drop(struct arena *arena, const struct privileges *wanted,
         return error_errno(error, "cannot set no_new_privs");
     return 0;
 }
+
+int privileges_drop_all(struct arena *arena, struct error *error)
+{
+    capability_set left_in_bounding_set = 0;
+    return privileges_drop(arena, &(struct privileges){0}, &left_in_bounding_set, error);
+}

@@ -17,3 +17,7 @@ struct privileges {
  * `*left_in_bounding_set` then has what should have gone. After an error, run nothing. */
 MUST_CHECK int privileges_drop(struct arena *arena, const struct privileges *wanted,
                                capability_set *left_in_bounding_set, struct error *error);
+
+/* Keeps the user, and no capability. Under no_new_privs, what stays in the bounding set cannot be
+ * had. */
+MUST_CHECK int privileges_drop_all(struct arena *arena, struct error *error);

@@ -69,7 +69,7 @@ enum launch_status recorder_run(struct arena *arena, char **arguments, struct er
         return STATUS_REFUSED;
     const char *program = command_find(arena, arguments[1], error);
     if (!program)
-        return error->code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+        return command_failure(error);
     errno = tracer_attach(
         &(struct tracing){.entered = mark_made, .returned = mark_succeeded, .context = record});
     if (errno != 0) {

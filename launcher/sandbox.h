@@ -5,6 +5,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
+/* Patterns for what can never be granted. */
+#define KERNEL_FILES "/ /proc /proc/* /dev /dev/* /sys /sys/*"
+
 /* A file, or a folder with all below it. What can be read can be executed. */
 struct grant {
     const char *path; /* absolute, and it exists; there may be links on the way */

@@ -12,5 +12,5 @@ MUST_CHECK int seal_and_run(struct arena *arena, const struct sandbox *sandbox,
 
 /* The same, for a back end that needs `more` calls refused. */
 MUST_CHECK int seal_further_and_run(struct arena *arena, const struct sandbox *sandbox,
-                                    enum egress_mode mode, int egress_socket, struct refusals more,
-                                    struct error *error);
+                                    enum egress_mode mode, int egress_socket,
+                                    struct call_rules more, struct error *error);

@@ -1,4 +1,4 @@
-/* What harden-run says of its own, and how it exits when the command never ran. */
+/* What harden-run says of its own, and how it exits. */
 #pragma once
 
 #include "base/error.h"
@@ -12,3 +12,7 @@ void status_note(struct arena *arena, const char *text);
 
 /* Prints the error and returns `status`. */
 int status_report(struct arena *arena, enum launch_status status, const struct error *error);
+
+/* Takes a child's wait status. Raises the signal that ended it, or returns the status to exit with.
+ */
+int status_end_likewise(int status);

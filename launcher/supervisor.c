@@ -163,9 +163,7 @@ static int run_server(struct arena *arena, const struct supervision *run, struct
     if (run->backend->attend && run->backend->attend(arena, server, error) < 0)
         return -1;
     /* The broker acts for the server, so it must have no more rights over files. */
-    capability_set left_in_bounding_set = 0;
-    if (run->sandbox->duties &&
-        privileges_drop(arena, &(struct privileges){0}, &left_in_bounding_set, error) < 0)
+    if (run->sandbox->duties && privileges_drop_all(arena, error) < 0)
         return -1;
     return stay_with_server(run, server, egress, error);
 }
@@ -203,24 +201,12 @@ static int stay_with_keeper(struct arena *arena, const struct supervision *run, 
     return status;
 }
 
-static int end_likewise(int status)
-{
-    if (WIFEXITED(status))
-        return WEXITSTATUS(status);
-    int number = WTERMSIG(status);
-    sigset_t fatal;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, number);
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-    raise(number);
-    /* The first process of a PID namespace cannot signal itself. */
-    return 128 + number;
-}
-
 const struct backend *supervisor_backend(struct arena *arena, const struct sandbox *sandbox,
                                          struct gaps *gaps, struct error *error)
 {
+    /* Where SIGCHLD is ignored, the kernel throws exit statuses away, and the probes need theirs.
+     */
+    signal(SIGCHLD, SIG_DFL);
     return backend_choose(arena, backends, sandbox, gaps, error);
 }
 
@@ -243,8 +229,6 @@ static const struct backend *choose_backend(struct arena *arena, struct sandbox 
 static int launch(struct arena *arena, struct sandbox *sandbox, struct error *error)
 {
     close_between(FIRST_OTHER_FD, ~0U);
-    /* Where SIGCHLD is ignored, the kernel throws exit statuses away. */
-    signal(SIGCHLD, SIG_DFL);
     if (fill_closed_streams(error) < 0 || calls_check_extra(sandbox->extra_calls, error) < 0 ||
         (sandbox->secrets && proxy_start(arena, sandbox, error) < 0))
         return -1;
@@ -280,7 +264,7 @@ int supervise(struct arena *arena, const struct sandbox *sandbox, struct error *
     if (sandbox->secrets)
         orphans_end();
     if (status >= 0)
-        return end_likewise(status);
+        return status_end_likewise(status);
     remove_temporary(arena, sandbox);
     return -1;
 }

@@ -1,6 +1,22 @@
 #include "launcher/backends/backend.h"
 
+#include "launcher/limits.h"
+
 #include <sys/stat.h>
+
+static const struct gap process_limit = {
+    "process-limit",
+    "`limits.processes` does nothing, since the kernel does not hold this user to it; run the "
+    "server as another user than root",
+    .warns = true};
+
+bool gaps_contain(struct gaps gaps, const char *name)
+{
+    FOR_EACH (gap, gaps)
+        if (text_equal(gap->name, name))
+            return true;
+    return false;
+}
 
 /* Both back ends protect a name, and the file's other names cannot be found short of a search. */
 static void find_hard_links(struct arena *arena, struct strings paths, struct gaps *gaps)
@@ -37,6 +53,7 @@ const struct backend *backend_choose(struct arena *arena, const struct backend *
                                      struct error *error)
 {
     bool any = !sandbox->backend || text_equal(sandbox->backend, "auto");
+    bool unbound = sandbox->limits.processes > 0 && !limits_bind_processes(arena);
     struct strings reasons = {0};
     for (; *candidates; candidates++) {
         const struct backend *backend = *candidates;
@@ -44,6 +61,8 @@ const struct backend *backend_choose(struct arena *arena, const struct backend *
             continue;
         *gaps = (struct gaps){0};
         find_hard_links(arena, sandbox->hidden, gaps);
+        if (unbound)
+            APPEND(arena, *gaps, process_limit);
         if (backend->probe(arena, sandbox, gaps, error) == 0 &&
             check_gaps(arena, *gaps, sandbox->accepted, error) == 0)
             return backend;

@@ -18,6 +18,8 @@ struct gaps {
     size_t count;
 };
 
+bool gaps_contain(struct gaps gaps, const char *name);
+
 struct backend {
     const char *name;
     enum egress_mode egress_mode;

@@ -6,6 +6,7 @@
 #include "launcher/backends/bwrap_stamp.h"
 #include "launcher/backends/bwrap_watch.h"
 #include "launcher/backends/landlock.h"
+#include "launcher/status.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -82,19 +83,6 @@ static int probe(struct arena *arena, const struct sandbox *sandbox, struct gaps
     return find_fixed_folders(arena, sandbox, gaps, error);
 }
 
-static _Noreturn void end_as(int wait_status)
-{
-    if (WIFSIGNALED(wait_status)) {
-        sigset_t others;
-        sigfillset(&others);
-        sigdelset(&others, WTERMSIG(wait_status));
-        signal(WTERMSIG(wait_status), SIG_DFL);
-        sigprocmask(SIG_SETMASK, &others, NULL);
-        raise(WTERMSIG(wait_status));
-    }
-    _exit(WEXITSTATUS(wait_status));
-}
-
 static void pass_on_signal(int signals_fd, int socket)
 {
     struct signalfd_siginfo signal;
@@ -157,7 +145,7 @@ static int run(struct arena *arena, struct bwrap_job job, const struct watch *wa
     struct error complaint = {.message = "the sandbox ended without a word"};
     int ended = bwrap_wait(&bwrap, &complaint);
     if (report.started)
-        end_as(report.wait_status);
+        _exit(status_end_likewise(report.wait_status));
     if (relayed == 0)
         *error = reported ? report.error : complaint;
     return ended < 0 ? ended : -1;

@@ -190,7 +190,7 @@ static int list_wishes(struct arena *arena, const struct sandbox *sandbox, struc
         const char *real = resolve(arena, grant->path, layout, error);
         if (!real)
             return -1;
-        if (text_matches(real, "/ /proc /proc/* /dev /dev/* /sys /sys/*"))
+        if (text_matches(real, KERNEL_FILES))
             return error_set(error, "cannot grant %s, which leads to %s", grant->path, real);
         bool writable = grant->writable && !paths_cover(sandbox->frozen, real);
         APPEND(arena, *wishes, (struct wish){real, writable ? WISH_WRITE : WISH_READ});

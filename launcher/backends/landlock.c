@@ -42,9 +42,8 @@ static int enter(struct arena *arena, const struct sandbox *sandbox, int egress_
 /* The supervisor changes files for the server, so it must have no more rights over them. */
 static int attend(struct arena *arena, pid_t server, struct error *error)
 {
-    capability_set left_in_bounding_set = 0;
     landlock_pin_kernel_files(arena, server);
-    return privileges_drop(arena, &(struct privileges){0}, &left_in_bounding_set, error);
+    return privileges_drop_all(arena, error);
 }
 
 const struct backend landlock_backend = {

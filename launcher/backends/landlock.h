@@ -22,7 +22,7 @@ void landlock_find_gaps(struct arena *arena, int abi, const struct sandbox *sand
                         struct gaps *gaps);
 
 /* What seccomp must refuse because Landlock lets it through. */
-struct refusals landlock_refusals(void);
+struct call_rules landlock_refusals(void);
 
 /* Confines the caller's files, TCP, signals and local sockets. */
 MUST_CHECK int landlock_restrict(struct arena *arena, int abi, const struct sandbox *sandbox,

@@ -8,19 +8,18 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* The place of an argument, counted from 1 so that one that a call lacks can be left out. */
 enum place { ABSENT, FIRST, SECOND, THIRD, FOURTH, FIFTH };
 
-static const struct call {
+static const struct metadata_call {
     int number; /* negative where the architecture has no such call */
     enum { MODE, OWNER, TIMES } changes;
     enum place descriptor, path, value, flags;
     int implied_flags;
-} calls[] = {
+} forms[] = {
     {SCMP_SYS(chmod), MODE, .path = FIRST, .value = SECOND},
     {SCMP_SYS(fchmod), MODE, .descriptor = FIRST, .value = SECOND},
     {SCMP_SYS(fchmodat), MODE, .descriptor = FIRST, .path = SECOND, .value = THIRD},
@@ -37,8 +36,8 @@ static const struct call {
 /* Its functions return -1 with errno set, which is then the server's answer. */
 struct change {
     struct arena *arena;
+    const struct metadata_call *form;
     const struct call *call;
-    const struct seccomp_notif *request;
     char path[PATH_MAX];
     struct timespec times[2];
 };
@@ -51,26 +50,26 @@ static int fail_with(int code)
 
 static uint64_t argument(const struct change *change, enum place place)
 {
-    return place == ABSENT ? 0 : change->request->data.args[place - FIRST];
+    return place == ABSENT ? 0 : change->call->arguments[place - FIRST];
 }
 
 /* A NULL path makes futimens(3) of utimensat(2). */
 static bool has_path(const struct change *change)
 {
-    return change->call->path &&
-           (argument(change, change->call->path) || change->call->changes != TIMES);
+    return change->form->path &&
+           (argument(change, change->form->path) || change->form->changes != TIMES);
 }
 
 static int open_callers(const struct change *change, const char *name, int flags)
 {
-    return open(arena_printf(change->arena, "/proc/%u/%s", change->request->pid, name),
+    return open(arena_printf(change->arena, "/proc/%d/%s", change->call->thread, name),
                 flags | O_CLOEXEC);
 }
 
 /* Once, since the server can change its memory at any time. */
 static int copy_arguments(struct change *change)
 {
-    uint64_t times = change->call->changes == TIMES ? argument(change, change->call->value) : 0;
+    uint64_t times = change->form->changes == TIMES ? argument(change, change->form->value) : 0;
     change->times[0] = change->times[1] = (struct timespec){.tv_nsec = UTIME_NOW};
     if (!times && !has_path(change))
         return 0;
@@ -82,7 +81,7 @@ static int copy_arguments(struct change *change)
         return fail_with(EFAULT);
     if (!has_path(change))
         return 0;
-    off_t path = (off_t)argument(change, change->call->path);
+    off_t path = (off_t)argument(change, change->form->path);
     ssize_t size = pread(memory, change->path, sizeof change->path, path);
     if (size > 0 && memchr(change->path, '\0', (size_t)size))
         return 0;
@@ -92,7 +91,7 @@ static int copy_arguments(struct change *change)
 static int open_descriptor(const struct change *change)
 {
     int number =
-        change->call->descriptor ? (int)argument(change, change->call->descriptor) : AT_FDCWD;
+        change->form->descriptor ? (int)argument(change, change->form->descriptor) : AT_FDCWD;
     const char *name = number == AT_FDCWD ? "cwd" : arena_printf(change->arena, "fd/%d", number);
     int fd = open_callers(change, name, O_PATH);
     return fd < 0 && errno == ENOENT ? fail_with(EBADF) : fd;
@@ -101,7 +100,7 @@ static int open_descriptor(const struct change *change)
 /* Wherever this leads, it is the file that was found that is judged. */
 static int find_file(const struct change *change)
 {
-    int flags = (int)argument(change, change->call->flags) | change->call->implied_flags;
+    int flags = (int)argument(change, change->form->flags) | change->form->implied_flags;
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
         return fail_with(EINVAL);
     if (!has_path(change) || (!*change->path && (flags & AT_EMPTY_PATH)))
@@ -135,36 +134,31 @@ static int apply(const struct metadata_guard *guard, const struct change *change
     struct stat file;
     if (fstat(fd, &file) < 0 || !is_writable(guard, file_read_link(change->arena, AT_FDCWD, link)))
         return fail_with(EPERM);
-    enum place value = change->call->value;
-    if (change->call->changes == TIMES)
+    enum place value = change->form->value;
+    if (change->form->changes == TIMES)
         return utimensat(AT_FDCWD, link, change->times, 0);
-    if (change->call->changes == OWNER)
+    if (change->form->changes == OWNER)
         return fchownat(fd, "", (uid_t)argument(change, value), (gid_t)argument(change, value + 1),
                         AT_EMPTY_PATH);
     return S_ISLNK(file.st_mode) ? fail_with(ENOTSUP)
                                  : chmod(link, (mode_t)argument(change, value));
 }
 
-static int carry_out(const struct metadata_guard *guard, int listener, struct change *change)
+static int carry_out(const struct metadata_guard *guard, struct change *change)
 {
     AUTO_CLOSE int fd = copy_arguments(change) < 0 ? -1 : find_file(change);
     /* Had the caller died, its pid could have been another process's by now. */
-    if (fd < 0 || ioctl(listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &change->request->id) < 0)
-        return -1;
-    return apply(guard, change, fd);
+    return fd < 0 || !call_is_waiting(change->call) ? -1 : apply(guard, change, fd);
 }
 
-bool metadata_answer(const struct metadata_guard *guard, int listener,
-                     const struct seccomp_notif *request)
+bool metadata_answer(const struct metadata_guard *guard, const struct call *call)
 {
-    FOR_EACH_IN_TABLE (call, calls) {
-        if (call->number != request->data.nr)
+    FOR_EACH_IN_TABLE (form, forms) {
+        if (form->number != call->number)
             continue;
         CLEANUP(arena_free) struct arena arena = {0};
-        struct change change = {.arena = &arena, .call = call, .request = request};
-        int result = carry_out(guard, listener, &change) < 0 ? -errno : 0;
-        ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND,
-              &(struct seccomp_notif_resp){.id = request->id, .error = result});
+        struct change change = {.arena = &arena, .form = form, .call = call};
+        call_answer(call, carry_out(guard, &change) < 0 ? -errno : 0);
         return true;
     }
     return false;
@@ -173,9 +167,9 @@ bool metadata_answer(const struct metadata_guard *guard, int listener,
 struct call_numbers metadata_calls(struct arena *arena)
 {
     struct call_numbers numbers = {0};
-    FOR_EACH_IN_TABLE (call, calls)
-        if (call->number >= 0)
-            APPEND(arena, numbers, call->number);
+    FOR_EACH_IN_TABLE (form, forms)
+        if (form->number >= 0)
+            APPEND(arena, numbers, form->number);
     return numbers;
 }
 

@@ -2,9 +2,8 @@
  * supervisor, which finds the file itself and changes it only where the server may write. */
 #pragma once
 
+#include "launcher/egress/call.h"
 #include "launcher/sandbox.h"
-
-#include <linux/seccomp.h>
 
 struct metadata_guard {
     const struct sandbox *sandbox;
@@ -24,5 +23,4 @@ struct call_numbers metadata_calls(struct arena *arena);
 
 /* Carries out and answers a request for one of those, and returns false for any other. It acts
  * with the caller's rights, which must be no more than the server's. */
-bool metadata_answer(const struct metadata_guard *guard, int listener,
-                     const struct seccomp_notif *request);
+bool metadata_answer(const struct metadata_guard *guard, const struct call *call);

@@ -1,6 +1,7 @@
 #include "launcher/broker/broker.h"
 
 #include "base/file.h"
+#include "launcher/backends/landlock.h"
 #include "launcher/broker/changes.h"
 #include "launcher/broker/reads.h"
 
@@ -30,14 +31,6 @@ static const struct form forms[] = {
     {SCMP_SYS(linkat), LINK, .path = {1, 2}, .new_path = {3, 4}, .flags = 5},
 };
 
-static bool has_gap(struct gaps gaps, const char *name)
-{
-    FOR_EACH (gap, gaps)
-        if (text_equal(gap->name, name))
-            return true;
-    return false;
-}
-
 /* python-dotenv looks upwards, from the working directory or from the module that calls it. */
 static bool has_env_in_sight(struct arena *arena, const struct sandbox *sandbox, bool sees_all)
 {
@@ -60,9 +53,9 @@ uint64_t broker_duties(struct arena *arena, const struct sandbox *sandbox,
 {
     bool on_landlock = backend == &landlock_backend;
     bool proc_is_closed =
-        on_landlock ? !has_gap(gaps, "command-lines") : has_gap(gaps, "outer-proc");
+        on_landlock ? !gaps_contain(gaps, GAP_COMMAND_LINES) : gaps_contain(gaps, "outer-proc");
     uint64_t duties = 0;
-    if (has_gap(gaps, "new-files"))
+    if (gaps_contain(gaps, "new-files"))
         duties |= DUTY_CHANGE_FILES | (on_landlock ? DUTY_READ_FILES : 0);
     if (strings_contain(sandbox->needed, "own-proc") && proc_is_closed)
         duties |= DUTY_OWN_PROC;

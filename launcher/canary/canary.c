@@ -17,10 +17,7 @@ static json_t *escaped(struct arena *arena, const char *text)
 
 static bool is_accepted(const struct sandbox *sandbox, struct gaps gaps, const char *name)
 {
-    FOR_EACH (gap, gaps)
-        if (text_equal(gap->name, name))
-            return strings_contain(sandbox->accepted, name);
-    return false;
+    return gaps_contain(gaps, name) && strings_contain(sandbox->accepted, name);
 }
 
 static const char *result_of(bool outside, bool inside, bool accepted)

@@ -39,16 +39,16 @@ socklen_t socket_address_make(int family, struct address address, uint16_t port,
     return sizeof made->ipv6;
 }
 
-bool call_receive(int listener, struct seccomp_notif *notice, struct call *call)
+bool call_receive(int listener, struct call *call)
 {
-    memset(notice, 0, sizeof *notice);
-    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, notice) < 0)
+    struct seccomp_notif notice = {0};
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &notice) < 0)
         return false;
     *call = (struct call){.listener = listener,
-                          .id = notice->id,
-                          .thread = (pid_t)notice->pid,
-                          .number = notice->data.nr};
-    memcpy(call->arguments, notice->data.args, sizeof call->arguments);
+                          .id = notice.id,
+                          .thread = (pid_t)notice.pid,
+                          .number = notice.data.nr};
+    memcpy(call->arguments, notice.data.args, sizeof call->arguments);
     return true;
 }
 

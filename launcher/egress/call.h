@@ -39,7 +39,7 @@ socklen_t socket_address_make(int family, struct address address, uint16_t port,
                               union socket_address *made);
 
 /* Only when the listener is readable, or it blocks. */
-MUST_CHECK bool call_receive(int listener, struct seccomp_notif *notice, struct call *call);
+MUST_CHECK bool call_receive(int listener, struct call *call);
 void call_answer(const struct call *call, long answer);
 
 /* False once its thread was killed or interrupted. */

@@ -187,22 +187,20 @@ static void take_over(struct egress *egress)
         close_fd(&egress->listener);
 }
 
-static bool answer_on_file(const struct egress *egress, const struct seccomp_notif *notice,
-                           const struct call *call)
+static bool answer_on_file(const struct egress *egress, const struct call *call)
 {
     return (egress->gate.mode == EGRESS_SHARED_NETWORK &&
-            metadata_answer(&egress->metadata, egress->listener, notice)) ||
+            metadata_answer(&egress->metadata, call)) ||
            broker_answer(&egress->broker, call);
 }
 
 static void take_call(struct egress *egress, uint32_t readiness)
 {
-    struct seccomp_notif notice;
     struct call call;
     if (readiness & EPOLLHUP)
         events_forget(egress->gate.events, egress->listener);
-    else if (readiness & EPOLLIN && call_receive(egress->listener, &notice, &call) &&
-             !answer_on_file(egress, &notice, &call))
+    else if (readiness & EPOLLIN && call_receive(egress->listener, &call) &&
+             !answer_on_file(egress, &call))
         call_answer(&call, handle(egress, &call));
 }
 

@@ -21,7 +21,7 @@ static int disconnect(int socket)
     return connect(socket, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr));
 }
 
-static int accept_own_call(int listener, int caller)
+int loopback_accept(int listener, int caller)
 {
     union socket_address address;
     socklen_t size = sizeof address;
@@ -30,14 +30,18 @@ static int accept_own_call(int listener, int caller)
         (connect(caller, &address.any, size) < 0 && errno != EINPROGRESS) ||
         poll(&ready, 1, HANDSHAKE_MS) < 0)
         return -1;
-    AUTO_CLOSE int accepted = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    return accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+}
+
+static int accept_and_disconnect(int listener, int caller)
+{
+    AUTO_CLOSE int accepted = loopback_accept(listener, caller);
     if (accepted < 0 || disconnect(accepted) < 0)
         return -1;
 
     /* The disconnection is left as its pending error, which this clears. */
     int pending = 0;
-    size = sizeof pending;
-    getsockopt(accepted, SOL_SOCKET, SO_ERROR, &pending, &size);
+    getsockopt(accepted, SOL_SOCKET, SO_ERROR, &pending, &(socklen_t){sizeof pending});
     return take_fd(&accepted);
 }
 
@@ -45,7 +49,7 @@ int loopback_socket(const struct loopback *loopback, int family)
 {
     int listener = loopback->listeners[family == AF_INET6];
     int caller = loopback->callers[family == AF_INET6];
-    int made = accept_own_call(listener, caller);
+    int made = accept_and_disconnect(listener, caller);
     int cause = errno;
     disconnect(caller);
     disconnect(listener);

@@ -22,3 +22,7 @@ struct loopback loopback_make(void);
 MUST_CHECK int loopback_socket(const struct loopback *loopback, int family);
 
 void loopback_close(struct loopback *loopback);
+
+/* Has `listener` listen and `caller` connect to it; neither may block. Returns the first connection
+ * that came in, which may be a stranger's, or -1 with errno set. */
+MUST_CHECK int loopback_accept(int listener, int caller);

@@ -87,8 +87,7 @@ static _Noreturn void hold(struct arena *arena, struct handouts handouts, int re
             handout_wipe(handout);
 
     struct error error;
-    capability_set left_in_bounding_set = 0;
-    if (privileges_drop(arena, &(struct privileges){0}, &left_in_bounding_set, &error) < 0)
+    if (privileges_drop_all(arena, &error) < 0)
         _exit(status_report(arena, STATUS_REFUSED, &error));
     /* The write fails if the parent has died before the signal was asked for. */
     if (setsid() < 0 || chdir("/") < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||

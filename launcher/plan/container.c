@@ -71,8 +71,10 @@ static int read_mount(struct run *run, const struct given_option *option)
     /* The engine reads it as one line of CSV. */
     if (strpbrk(option->value, "\"\r\n"))
         return refuse(run, option);
-    return source && strings_contain(fields, "type=bind") ? add_mount(run, option, source, writable)
-                                                          : 0;
+    if (!strings_contain(fields, "type=bind"))
+        return 0;
+    /* Podman takes the target for a source that is left out. */
+    return source && *source ? add_mount(run, option, source, writable) : refuse(run, option);
 }
 
 static int read_network(struct run *run, const struct given_option *option)

@@ -179,9 +179,8 @@ static void apply_setting(struct draft *draft, const char *setting)
 
 static void replace_shims(struct draft *draft)
 {
-    const char *variable = getenv("PATH");
     struct strings folders = draft->ahead_in_path;
-    struct strings path = text_split(draft->arena, span_of(variable ? variable : ""), ":");
+    struct strings path = text_split(draft->arena, span_of(getenv("PATH")), ":");
     FOR_EACH (folder, path)
         if (!strings_contain(draft->shims, path_normalise(draft->arena, *folder)))
             APPEND(draft->arena, folders, *folder);

@@ -12,8 +12,6 @@
 const char engine_sockets[] =
     "docker*.sock podman*.sock containerd*.sock* crio.sock cri-dockerd.sock buildkitd.sock";
 
-static const char KERNEL_FILES[] = "/ /proc /proc/* /dev /dev/* /sys /sys/*";
-
 /* The session's bus starts programs as readily as an engine does. */
 static const char SOCKET_FOLDERS[] =
     "/run /var/run /run/user /run/docker* /run/podman* /run/containerd* /run/crio* /run/buildkit* "

@@ -1,6 +1,7 @@
 #include "launcher/plan/plan.h"
 
 #include "base/file.h"
+#include "launcher/command.h"
 #include "launcher/plan/choice.h"
 #include "launcher/plan/container.h"
 #include "launcher/plan/declared.h"
@@ -97,7 +98,7 @@ static int find_program(struct draft *draft)
     struct sandbox *sandbox = draft->sandbox;
     sandbox->program = runtime_locate(draft, sandbox->command[0]);
     if (!sandbox->program) {
-        draft->plan->failure = draft->error->code == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
+        draft->plan->failure = command_failure(draft->error);
         return -1;
     }
     /* Python finds its library by the name that it was started as. */

@@ -255,8 +255,7 @@ static void freeze_next_start(struct draft *draft)
              !is_asked_for(draft, grant->path, grant->trail, FREEZE)))
             close_off(draft, grant->trail, FREEZE);
 
-    const char *variable = getenv("PATH");
-    struct strings path = text_split(arena, span_of(variable ? variable : ""), ":");
+    struct strings path = text_split(arena, span_of(getenv("PATH")), ":");
     FOR_EACH (folder, path)
         close_usual(draft, draft->sandbox->directory, *folder, FREEZE);
     FOR_EACH (project, draft->projects)

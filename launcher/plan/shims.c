@@ -73,8 +73,7 @@ static struct strings folders_to_search(struct draft *draft, const struct manage
         if (name)
             APPEND(arena, folders, arena_printf(arena, "%s/%s/bin", all, name));
     }
-    const char *variable = getenv("PATH");
-    struct strings path = text_split(arena, span_of(variable ? variable : ""), ":");
+    struct strings path = text_split(arena, span_of(getenv("PATH")), ":");
     FOR_EACH (folder, path)
         if (**folder == '/' && !text_equal(path_normalise(arena, *folder), shims))
             APPEND(arena, folders, *folder);

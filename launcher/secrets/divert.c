@@ -2,13 +2,10 @@
 
 #include "base/file.h"
 #include "launcher/egress/hosts.h"
+#include "launcher/egress/loopback.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
-
-/* A handshake on loopback is over before connect(2) returns, unless the machine is swamped. */
-enum { HANDSHAKE_MS = 1000 };
 
 enum { TCP_SOCKET = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC };
 
@@ -55,12 +52,9 @@ static int accept_own_call(int caller, int family)
     socklen_t size =
         socket_address_make(family, (struct address){AF_INET, INADDR_LOOPBACK}, 0, &address);
     AUTO_CLOSE int listener = socket(family, TCP_SOCKET, 0);
-    if (listener < 0 || bind(listener, &address.any, size) < 0 || listen(listener, 1) < 0 ||
-        getsockname(listener, &address.any, &size) < 0 ||
-        (connect(caller, &address.any, size) < 0 && errno != EINPROGRESS) ||
-        poll(&(struct pollfd){.fd = listener, .events = POLLIN}, 1, HANDSHAKE_MS) < 0)
+    if (listener < 0 || bind(listener, &address.any, size) < 0)
         return -1;
-    AUTO_CLOSE int accepted = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    AUTO_CLOSE int accepted = loopback_accept(listener, caller);
     return accepted >= 0 && is_peer_of(accepted, caller) ? take_fd(&accepted) : -1;
 }
 

@@ -15,7 +15,7 @@ static const struct {
 
 static const char other_gaps[] =
     "device-modes file-names folder-lists new-configs new-files "
-    "open-network orphans outer-proc rename replaced-files signals truncate";
+    "open-network orphans outer-proc process-limit rename replaced-files signals truncate";
 
 struct verdict verdict_both(struct verdict a, struct verdict b)
 {

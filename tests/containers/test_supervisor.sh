@@ -154,6 +154,22 @@ test_limits_hold_and_cannot_be_raised() {
     on_each_backend check_limits
 }
 
+check_process_limit_is_honest() {
+    plant ../harden.yaml 'servers: {s: {limits: {processes: 1}}}'
+    capture sandboxed "$1" --policy ../harden.yaml --server s -- sh -c '(echo forked); exit'
+    expect_equal "$(grep -c 'gap `process-limit`' errors)" "$(grep -c forked report)" warnings
+    expect_equal "$(grep -c forked report)" "$((SANDBOX_UID == 0))" forks
+}
+
+test_a_limit_on_processes_holds_a_user() {
+    on_each_backend check_process_limit_is_honest
+}
+
+test_a_limit_on_processes_warns_root() {
+    SANDBOX_UID=0
+    on_each_backend check_process_limit_is_honest
+}
+
 # chosen [COMMAND...]: the back end that `auto` takes beneath that command.
 chosen() {
     capture as_user "$@" harden-run --canary -- true

@@ -330,6 +330,8 @@ static void docker_is_refused_what_opens_the_machine(void **state)
         {"run --security-opt seccomp=unconfined", "use of --security-opt"},
         {"run --mount type=volume,dst=/x,volume-opt=device=/", "use of --mount"},
         {"run --mount type=bind,src=/,dst=/x\n,src=./plain", "use of --mount"},
+        {"run --mount type=bind,target=/etc", "use of --mount"},
+        {"run -v /~/..:/x", "cannot grant /:"},
         {"run -v ./plain:/x:O,upperdir=/etc", "use of -v"},
         {"run -v volume:/x:O,upperdir=/etc", "use of -v"},
         {"run -iv/:/host", "cannot grant /"},
