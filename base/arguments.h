@@ -19,7 +19,8 @@ struct option_table {
     size_t count;
 };
 
-/* `arguments` ends in NULL. Whatever is no option is appended to `operands`. */
+/* `arguments` ends in NULL. Whatever is no option is appended to `operands`. A value that looks
+ * like one of the options must be attached with '='. */
 MUST_CHECK int arguments_parse(struct arena *arena, struct option_table table, char **arguments,
                                struct strings *operands, struct error *error);
 

@@ -94,7 +94,7 @@ int file_read(struct arena *arena, int directory_fd, const char *path, size_t li
 {
     AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
-        return error_errno(error, "%s", path);
+        return error_errno(error, "%s", *path ? path : "a file with an empty name");
     if (file_read_fd(arena, fd, limit, content, error) < 0)
         return error_wrap(error, "%s", path);
     return 0;

@@ -11,11 +11,20 @@
 int staged_file_open(struct arena *arena, const char *path, struct staged_file *file,
                      struct error *error)
 {
+    if (!*path)
+        return error_set(error, "a file with an empty name: cannot be written");
+    /* As root, the rename would put a file in the place of /dev/null or of the link /dev/stdout. */
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if ((exists && !S_ISREG(old.st_mode)) || text_matches(path, "/dev/std* /dev/fd/*"))
+        return error_set(error, "%s: cannot be replaced, since it is not a regular file; name one",
+                         path);
     file->path = path;
     file->temporary = arena_printf(arena, "%s.%d.tmp", path, getpid());
     /* In a container each run has the same pid, so one that was killed here would stop the rest. */
     unlink(file->temporary);
-    file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    file->fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                    exists ? old.st_mode & 0666 : 0666);
     return file->fd < 0 ? error_errno(error, "%s: cannot be written", path) : 0;
 }
 

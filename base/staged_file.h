@@ -11,6 +11,7 @@ struct staged_file {
 
 #define STAGED_FILE_INIT ((struct staged_file){.fd = -1})
 
+/* It is never open to more users than the file that it is to replace. */
 MUST_CHECK int staged_file_open(struct arena *arena, const char *path, struct staged_file *file,
                                 struct error *error);
 

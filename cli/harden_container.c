@@ -1,4 +1,4 @@
-/* The options of `harden container`, `harden minimize` and `harden undo`. */
+/* The options of `harden container` and `harden minimize`, and the job of each. */
 #include "cli/harden.h"
 #include "cli/settings.h"
 #include "hardening/container/job.h"
@@ -45,23 +45,7 @@ static const struct command minimize_command = {
     job_minimize,
 };
 
-static const struct command undo_command = {
-    "undo",
-    "--help --policy",
-    "Usage: harden undo FILE|./FOLDER\n"
-    "Take back the last 'mcpaudit --fix' there, unless one of its files has changed since.\n\n"
-    "Usage: harden undo NAME\n"
-    "Take back the last change to a container: its replacement, egress rules or wrapping.\n\n"
-    "      --policy FILE        has no effect, since nothing is checked\n"
-    "  -h, --help\n",
-    job_undo,
-};
-
-static void say(const char *text)
-{
-    puts(text);
-    fflush(stdout);
-}
+static const struct command undo_command = {"undo", "", NULL, job_undo};
 
 static int parse(const struct command *command, char **arguments, struct job *job, bool *help,
                  struct error *error)
@@ -91,9 +75,11 @@ static int parse(const struct command *command, char **arguments, struct job *jo
     if (arguments_parse(job->arena, (struct option_table){own.items, own.count}, arguments, &names,
                         error) < 0)
         return -1;
-    if (names.count != 1 && !*help)
+    if (*help)
+        return 0;
+    if (names.count != 1)
         return error_set(error, "name one container; see --help");
-    job->name = names.count > 0 ? names.items[0] : NULL;
+    job->name = names.items[0];
     uint64_t seconds = 0;
     if (!text_to_number(wait, 10, &seconds) || seconds > LONGEST_WAIT_SECONDS)
         return error_set(error, "--wait takes whole seconds, up to %d", LONGEST_WAIT_SECONDS);
@@ -107,7 +93,8 @@ static int run(const struct command *command, struct arena *arena, char **argume
                struct error *error)
 {
     struct settings settings = {0};
-    CLEANUP(job_close) struct job job = {.arena = arena, .egress = &settings.egress, .say = say};
+    CLEANUP(job_close)
+    struct job job = {.arena = arena, .egress = &settings.egress, .say = harden_say};
     bool help = false;
     if (parse(command, arguments, &job, &help, error) < 0)
         return -1;
@@ -134,7 +121,7 @@ int harden_minimize(struct arena *arena, char **arguments, struct error *error)
     return run(&minimize_command, arena, arguments, error);
 }
 
-int harden_undo_container(struct arena *arena, char **arguments, struct error *error)
+int harden_undo_container(struct arena *arena, const char *name, struct error *error)
 {
-    return run(&undo_command, arena, arguments, error);
+    return run(&undo_command, arena, (char *[]){"--", arena_strdup(arena, name), NULL}, error);
 }

@@ -8,7 +8,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static const char usage[] =
     "Usage: harden doctor [OPTION]...\n"
@@ -32,8 +31,10 @@ static int write_profile(struct arena *arena, const char *path, struct error *er
 {
     json_auto_t *profile = bubblewrap_seccomp_profile(arena);
     struct span content = span_of(seccomp_text(arena, profile));
-    if (text_equal(path, "-"))
-        return file_write_fd(STDOUT_FILENO, content, error);
+    if (text_equal(path, "-")) {
+        fputs(content.data, stdout);
+        return HARDEN_DONE;
+    }
     if (file_replace(path, content, error) < 0)
         return -1;
     const char *shown = text_escape(arena, span_of(path));
@@ -73,12 +74,13 @@ int harden_doctor(struct arena *arena, char **arguments, struct error *error)
         return HARDEN_DONE;
     }
     if (operands.count > (profile_path ? 0 : 1))
-        return error_set(error, "doctor takes no such argument; see harden doctor --help");
+        return error_set(error, "name one config at most, and none with --seccomp; see --help");
     if (operands.count > 0) {
         request.config = operands.items[0];
         return harden_study(arena, &request, error);
     }
     if (request.options.once || request.servers.count || request.options.policy || request.timeout)
-        return error_set(error, "that option needs a config; see harden doctor --help");
+        return error_set(error,
+                         "--once, --server, --policy and --timeout need a config; see --help");
     return profile_path ? write_profile(arena, profile_path, error) : report_backends(arena, error);
 }

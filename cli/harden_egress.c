@@ -28,12 +28,6 @@ struct choices {
     bool help, watch, unit;
 };
 
-static void say(const char *text)
-{
-    puts(text);
-    fflush(stdout);
-}
-
 static int parse(char **arguments, struct job *job, struct choices *choices, struct error *error)
 {
     struct egress_order *order = &job->firewall;
@@ -64,7 +58,8 @@ static int parse(char **arguments, struct job *job, struct choices *choices, str
     if ((choices->watch || choices->unit) && arguments[2])
         return error_set(error, "--watch and --unit use the recorded rules, and no other option");
     if (order->backend && !text_matches(order->backend, "nftables iptables"))
-        return error_set(error, "--backend takes nftables or iptables");
+        return error_set(error, "unknown back end '%.64s'; use nftables or iptables",
+                         order->backend);
     FOR_EACH (resolver, resolvers) {
         const char *entry = resolver_entry(job->arena, *resolver);
         if (!entry)
@@ -77,7 +72,8 @@ static int parse(char **arguments, struct job *job, struct choices *choices, str
 int harden_egress(struct arena *arena, char **arguments, struct error *error)
 {
     struct settings settings = {0};
-    CLEANUP(job_close) struct job job = {.arena = arena, .egress = &settings.egress, .say = say};
+    CLEANUP(job_close)
+    struct job job = {.arena = arena, .egress = &settings.egress, .say = harden_say};
     struct choices choices = {0};
     if (parse(arguments, &job, &choices, error) < 0)
         return -1;
@@ -86,12 +82,12 @@ int harden_egress(struct arena *arena, char **arguments, struct error *error)
         return HARDEN_DONE;
     }
     if (choices.watch)
-        return firewall_watch(job.name, say, error);
+        return firewall_watch(job.name, harden_say, error);
     if (choices.unit) {
         const char *unit = firewall_unit(arena, job.name, error);
         if (!unit)
             return -1;
-        say(unit);
+        harden_say(unit);
         return HARDEN_DONE;
     }
     if (settings_load(arena, &(struct options){0}, &settings, error) < 0)

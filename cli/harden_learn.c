@@ -81,12 +81,6 @@ int harden_study(struct arena *arena, const struct study_request *request, struc
     return exit_status(lessons, mends, error);
 }
 
-static void say(const char *text)
-{
-    puts(text);
-    fflush(stdout);
-}
-
 static int learn_calls(struct arena *arena, struct recording_request *recording,
                        const struct study_request *request, struct strings configs,
                        struct error *error)
@@ -95,9 +89,9 @@ static int learn_calls(struct arena *arena, struct recording_request *recording,
         return error_set(error, "--once and --server do not go with --seccomp, whose profile is "
                                 "for the whole workload");
     if (configs.count > 1)
-        return error_set(error, "learn takes one config; see harden learn --help");
+        return error_set(error, "name one config at most; see --help");
     if (recording->verify.user && !recording->container)
-        return error_set(error, "--user goes with --container");
+        return error_set(error, "--user needs --container");
     recording->verify.config = configs.count > 0 ? configs.items[0] : NULL;
     recording->verify.policy = request->options.policy;
     recording->verify.timeout = request->timeout;
@@ -110,7 +104,7 @@ static int learn_calls(struct arena *arena, struct recording_request *recording,
 int harden_learn(struct arena *arena, char **arguments, struct error *error)
 {
     struct study_request request = {0};
-    struct recording_request recording = {.say = say};
+    struct recording_request recording = {.say = harden_say};
     bool help = false;
     const struct option_spec options[] = {
         {"--once", .flag = &request.options.once},
@@ -135,7 +129,7 @@ int harden_learn(struct arena *arena, char **arguments, struct error *error)
     if (recording.container || recording.verify.user)
         return error_set(error, "--container and --user go with --seccomp");
     if (operands.count != 1)
-        return error_set(error, "learn takes one config; see harden learn --help");
+        return error_set(error, "name one config; see --help");
     request.config = operands.items[0];
     return harden_study(arena, &request, error);
 }

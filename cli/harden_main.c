@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 static const char usage[] =
     "Usage: harden COMMAND [OPTION]...\n"
@@ -42,10 +43,17 @@ static int dispatch(struct arena *arena, char **arguments, struct error *error)
         fprintf(stderr, "%s\n", usage);
         return error_set(error, "name a command");
     }
+    if (text_equal(name, "help") && arguments[1]) {
+        name = arguments[1];
+        arguments[1] = "--help";
+    }
     if (text_matches(name, "-h --help help --version")) {
         fputs(text_equal(name, "--version") ? "harden " MCPAUDIT_VERSION "\n" : usage, stdout);
         return HARDEN_DONE;
     }
+    if (*name == '-')
+        return error_set(error, "name a command before the option %.*s; see --help",
+                         (int)strcspn(name, "="), name);
     struct strings names = {0};
     FOR_EACH_IN_TABLE (command, commands) {
         if (text_equal(command->name, name))
@@ -62,6 +70,8 @@ int main(int argc, char **argv)
     struct error error;
     signal(SIGPIPE, SIG_IGN);
     int status = dispatch(&arena, argv + (argc > 0), &error);
+    if (status >= 0 && harden_check_output(&error) < 0)
+        status = error_wrap(&error, "the command has run, but what it printed is incomplete");
     if (status >= 0)
         return status;
     fflush(stdout);

@@ -113,12 +113,14 @@ static int run(struct arena *arena, char **arguments, struct error *error)
     if (arguments_parse(arena, (struct option_table){specs, COUNT_OF(specs)}, arguments, &operands,
                         error) < 0)
         return -1;
+    if (flags.help || flags.version) {
+        const char *text = flags.help ? usage : PROXY_PROGRAM " " MCPAUDIT_VERSION "\n";
+        return file_write_fd(STDOUT_FILENO, span_of(text), error) < 0
+                   ? error_wrap(error, "standard output")
+                   : 0;
+    }
     if (operands.count > 0)
         return error_set(error, "it takes only options; name a policy with --policy");
-    if (flags.help || flags.version) {
-        fputs(flags.help ? usage : PROXY_PROGRAM " " MCPAUDIT_VERSION "\n", stdout);
-        return 0;
-    }
     if (flags.for_sandbox)
         return serve_sandbox(PROXY_ORDERS_FD, error);
     if (read_routes(arena, &flags, &options, error) < 0 ||

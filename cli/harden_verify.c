@@ -47,11 +47,13 @@ static int parse(struct arena *arena, char **arguments, struct request *request,
     if (arguments_parse(arena, (struct option_table){options, COUNT_OF(options)}, arguments,
                         &operands, error) < 0)
         return -1;
+    if (request->help)
+        return 0;
     if (operands.count > 1)
-        return error_set(error, "verify takes one config; see harden verify --help");
+        return error_set(error, "name one config at most; see --help");
     request->options.config = operands.count > 0 ? operands.items[0] : NULL;
     if (!text_matches(request->format, "text json"))
-        return error_set(error, "--format is text or json");
+        return error_set(error, "unknown format '%.64s'; use text or json", request->format);
     if (request->options.user && !request->container)
         return error_set(error, "--user needs --container");
     return 0;

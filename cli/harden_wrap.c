@@ -131,7 +131,7 @@ static int run(struct arena *arena, char **arguments, struct job *job, struct er
     if (!diff)
         return error_wrap(error, "%s", job->name);
     fputs(diff, stdout);
-    if (!job->dry_run && write_result(job, error) < 0)
+    if (harden_check_output(error) < 0 || (!job->dry_run && write_result(job, error) < 0))
         return -1;
     if (reports)
         summarise(arena, job);

@@ -165,6 +165,31 @@ static int read_fix_scope(const char *scope, struct options *options, struct err
     return 0;
 }
 
+/* A pipeline must never get status 0 from a command that only looked like an audit. */
+static int check_purpose(const struct options *options, struct error *error)
+{
+    bool about_rules = options->list_rules || options->explain;
+    if (about_rules && (options->targets.count > 0 || options->query))
+        return error_set(error, "--list-rules and --explain take no target");
+    if ((about_rules || options->query) && options->outputs.count > 0)
+        return error_set(error, "--output is for reports; redirect standard output instead");
+    if ((about_rules || options->query) &&
+        (options->fail_on || options->strict || options->baseline))
+        return error_set(error, "--fail-on, --strict and --baseline are for audits; --query, "
+                                "--list-rules and --explain judge nothing");
+    if ((about_rules || options->query) && (options->history || options->merge))
+        return error_set(error, "--history and --merge are for reports, not for --query, "
+                                "--list-rules or --explain");
+    if (options->merge && (options->all || options->fix || options->start || options->probe_egress))
+        return error_set(error,
+                         "--merge reads what was saved, so it takes no --all, --fix, --start "
+                         "or --probe-egress");
+    if (options->explain && (options->list_rules || !text_equal(options->format, "text")))
+        return error_set(error,
+                         "--explain prints one rule as text; for JSON use --list-rules alone");
+    return 0;
+}
+
 int options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                   struct error *error)
 {
@@ -210,29 +235,11 @@ int options_parse(struct arena *arena, int argc, char **argv, struct options *op
                                     &options->targets, error) < 0)
         return -1;
 
+    if (options->help || options->version)
+        return 0;
     if ((options->helper && check_helper(options, error) < 0) ||
-        read_all(arena, options, error) < 0)
+        read_all(arena, options, error) < 0 || check_purpose(options, error) < 0 ||
+        read_fix_scope(fix_scope, options, error) < 0)
         return -1;
-
-    /* A pipeline must never get status 0 from a command that only looked like an audit. */
-    bool about_rules = options->list_rules || options->explain;
-    if (about_rules && (options->targets.count > 0 || options->query))
-        return error_set(error, "--list-rules and --explain take no target");
-    if ((about_rules || options->query) && options->outputs.count > 0)
-        return error_set(error, "--output is for reports; redirect standard output instead");
-    if ((about_rules || options->query) &&
-        (options->fail_on || options->strict || options->baseline))
-        return error_set(error, "--fail-on, --strict and --baseline are for audits; --query, "
-                                "--list-rules and --explain judge nothing");
-    if ((about_rules || options->query) && (options->history || options->merge))
-        return error_set(error, "--history and --merge are for reports, not for --query, "
-                                "--list-rules or --explain");
-    if (options->merge && (options->all || options->fix || options->start || options->probe_egress))
-        return error_set(error,
-                         "--merge reads what was saved, so it takes no --all, --fix, --start "
-                         "or --probe-egress");
-    if (options->explain && (options->list_rules || !text_equal(options->format, "text")))
-        return error_set(error,
-                         "--explain prints one rule as text; for JSON use --list-rules alone");
-    return read_fix_scope(fix_scope, options, error) < 0 ? -1 : check_fix_options(options, error);
+    return check_fix_options(options, error);
 }

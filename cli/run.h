@@ -46,3 +46,7 @@ MUST_CHECK int run_fix(struct run *run, struct error *error);
 
 /* Gives each audited file's findings their edits. */
 void run_preview_fixes(struct run *run);
+
+/* Audits, fixes or merges, and writes the files. What is for standard output is left in `output`.
+ */
+MUST_CHECK int run_report(struct run *run, struct error *error);

@@ -40,6 +40,8 @@ static int parse_options(struct arena *arena, char **arguments, struct options *
     if (arguments_parse(arena, (struct option_table){specs, COUNT_OF(specs)}, arguments, &operands,
                         error) < 0)
         return -1;
+    if (options->help || options->version)
+        return 0;
     if (operands.count > 0)
         return error_set(error, "it takes no target, and reads the container that it runs in");
     if (!*options->name || !text_is_printable(options->name))

@@ -1,4 +1,5 @@
 /* harden-run: runs a server in a sandbox, or stands at the front of a container. */
+#include "base/file.h"
 #include "launcher/backends/bwrap_stage.h"
 #include "launcher/canary/canary.h"
 #include "launcher/canary/probes.h"
@@ -14,9 +15,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int print(const char *text)
+static int print(struct arena *arena, const char *text)
 {
-    return fputs(text, stdout) < 0 || fflush(stdout) != 0 ? STATUS_REFUSED : 0;
+    struct error error;
+    if (file_write_fd(STDOUT_FILENO, span_of(text), &error) == 0)
+        return 0;
+    error_wrap(&error, "standard output");
+    return status_report(arena, STATUS_REFUSED, &error);
 }
 
 /* Where no back end works, the plan is printed all the same, and the refusal too. */
@@ -31,7 +36,7 @@ static int explain(struct arena *arena, const struct plan *plan)
     }
     if (plan->sandbox.temporary)
         rmdir(plan->sandbox.temporary);
-    int status = print(plan_explain(arena, plan, name, gaps));
+    int status = print(arena, plan_explain(arena, plan, name, gaps));
     return name || plan->kind == PLAN_OFF ? status : status_report(arena, STATUS_REFUSED, &error);
 }
 
@@ -71,12 +76,14 @@ int main(int argc, char **argv)
         return probes_main(&arena, argv + 2);
     if (argc > 1 && text_equal(argv[1], RECORD_OPTION))
         return status_report(&arena, recorder_run(&arena, argv + 2, &error), &error);
+    if (argc <= 1)
+        fprintf(stderr, "%s\n", launcher_usage);
     if (launcher_options_parse(&arena, argv + (argc > 0), &options, &error) < 0)
         return status_report(&arena, STATUS_REFUSED, &error);
     if (options.help)
-        return print(launcher_usage);
+        return print(&arena, launcher_usage);
     if (options.version)
-        return print("harden-run " MCPAUDIT_VERSION "\n");
+        return print(&arena, "harden-run " MCPAUDIT_VERSION "\n");
     if (options.printed_secret)
         return print_secret(&options, &error) < 0 ? status_report(&arena, STATUS_REFUSED, &error)
                                                   : 0;

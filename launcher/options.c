@@ -38,7 +38,7 @@ const char launcher_usage[] =
     "Usage: harden-run --print-secret NAME [--header HEADER [--prefix TEXT]]\n"
     "Prints that secret, for an apiKeyHelper; with --header as JSON, for a headersHelper.\n"
     "\n"
-    "  --help, --version\n"
+    "  -h, --help, --version\n"
     "\n"
     "The exit status is COMMAND's own; 125 if harden-run refuses to start it, 126 if it\n"
     "cannot be run, 127 if it is not found. `docker exec` does not go through harden-run.\n";
@@ -84,10 +84,13 @@ static int check_sandbox(const struct launcher_options *options, struct error *e
 {
     if (!*options->command)
         return error_set(error, "no command to run; give one after --, or see --help");
+    if (options->canary && options->explain)
+        return error_set(error, "--explain does not go with --canary, which starts its probes");
     if (options->policy_path && !options->server)
         return error_set(error, "--policy needs --server, to say which of its entries applies");
     if (options->backend && !text_matches(options->backend, POLICY_BACKENDS))
-        return error_set(error, "--backend is auto, bwrap or landlock");
+        return error_set(error, "unknown back end '%.64s'; use auto, bwrap or landlock",
+                         options->backend);
     FOR_EACH (name, options->variables)
         if (!**name || strchr(*name, '='))
             return error_set(error, "--env takes a name alone: anyone can read a command line");
@@ -131,7 +134,7 @@ int launcher_options_parse(struct arena *arena, char **arguments, struct launche
         {"--entrypoint", .flag = &options->entrypoint},
         {"--canary", .flag = &options->canary},
         {"--canary-config", .value = &options->canary_config},
-        {"--help", .flag = &options->help},
+        {"--help", 'h', .flag = &options->help},
         {"--version", .flag = &options->version},
 
         {"--print-secret", .value = &options->printed_secret},

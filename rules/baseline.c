@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/timestamp.h"
-#include "formats/encoding.h"
 #include "formats/json_stream.h"
 #include "formats/json_values.h"
 #include "rules/fingerprint.h"
@@ -211,14 +210,6 @@ static int read_report(struct arena *arena, struct json_stream *stream, struct b
             return error_wrap(error, "unconfirmed finding %zu", i + 1);
     group_findings(arena, findings, baseline);
     return 0;
-}
-
-int baseline_parse(struct arena *arena, struct span text, struct baseline *baseline,
-                   struct error *error)
-{
-    CLEANUP(json_stream_close)
-    struct json_stream stream = {.fd = -1, .unread = encoding_to_utf8(arena, text)};
-    return read_report(arena, &stream, baseline, error);
 }
 
 int baseline_load(struct arena *arena, const char *path, struct baseline *baseline,

@@ -32,10 +32,7 @@ struct baseline {
     ARRAY_OF(struct known_group) groups; /* sorted by fingerprint */
 };
 
-MUST_CHECK int baseline_parse(struct arena *arena, struct span text, struct baseline *baseline,
-                              struct error *error);
-
-/* The same for a file, which the error names. */
+/* An error names the file. */
 MUST_CHECK int baseline_load(struct arena *arena, const char *path, struct baseline *baseline,
                              struct error *error);
 

@@ -123,7 +123,8 @@ int call_socket(const struct call *call, ino_t *inode)
     return S_ISSOCK(status.st_mode) ? 0 : -ENOTSOCK;
 }
 
-int call_socket_flags(const struct call *call)
+/* The O_NONBLOCK and O_CLOEXEC of the socket in the first argument. */
+static int socket_flags(const struct call *call)
 {
     static const char label[] = "flags:";
     char path[PROC_PATH_SIZE];
@@ -157,7 +158,7 @@ int call_replace_socket(const struct call *call, int socket)
 {
     struct seccomp_notif_addfd in_place = {.flags = SECCOMP_ADDFD_FLAG_SETFD,
                                            .newfd = (uint32_t)call->arguments[0]};
-    int flags = call_socket_flags(call);
+    int flags = socket_flags(call);
     int number = flags < 0 ? flags : add_socket(call, socket, flags, in_place);
     return number < 0 ? number : 0;
 }

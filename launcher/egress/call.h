@@ -58,9 +58,6 @@ MUST_CHECK int call_read_address(const struct call *call, size_t argument,
 /* The inode of the socket in the first argument. */
 MUST_CHECK int call_socket(const struct call *call, ino_t *inode);
 
-/* Its O_NONBLOCK and O_CLOEXEC. */
-MUST_CHECK int call_socket_flags(const struct call *call);
-
 /* For socket(2): gives the caller `socket` with the flags it asked for, and returns its number. */
 MUST_CHECK int call_give_socket(const struct call *call, int socket);
 

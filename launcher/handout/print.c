@@ -44,5 +44,7 @@ int print_secret(const struct launcher_options *options, struct error *error)
                              name);
         text = as_header(&arena, header, text);
     }
-    return file_write_fd(STDOUT_FILENO, span_of(arena_printf(&arena, "%s\n", text)), error);
+    if (file_write_fd(STDOUT_FILENO, span_of(arena_printf(&arena, "%s\n", text)), error) < 0)
+        return error_wrap(error, "standard output");
+    return 0;
 }

@@ -64,7 +64,7 @@ test_each_option_that_a_parser_takes_is_in_its_help() {
     done <<'END'
 cli/harden_container.c harden container
 cli/harden_container.c harden minimize
-cli/harden_container.c harden undo
+cli/harden_undo.c harden undo
 cli/harden_doctor.c harden doctor
 cli/harden_egress.c harden egress
 cli/harden_learn.c harden learn

@@ -1,9 +1,11 @@
 /* Waivers, baselines, fingerprints and the standards' profiles. */
 #include "tests/unit/judging.h"
 
+#include "base/file.h"
 #include "rules/baseline.h"
 #include "rules/waiver.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define HIGH_GATE ((struct gate){SEVERITY_HIGH, false})
@@ -149,6 +151,14 @@ static void a_fingerprint_follows_the_target_not_its_spelling(void **state)
     assert_string_equal(fingerprint(*state, absolute), fingerprint(*state, SERVICE));
 }
 
+static int load_text(struct arena *arena, const char *text, struct baseline *baseline,
+                     struct error *error)
+{
+    AUTO_CLOSE int fd = memfd_create("baseline", MFD_CLOEXEC);
+    assert_int_equal(file_write_fd(fd, span_of(text), error), 0);
+    return baseline_load(arena, arena_printf(arena, "/proc/self/fd/%d", fd), baseline, error);
+}
+
 static bool is_known(struct arena *arena, const char *status, const char *severity)
 {
     struct baseline baseline;
@@ -159,7 +169,7 @@ static bool is_known(struct arena *arena, const char *status, const char *severi
                      "[{\"status\": \"%s\", \"severity\": \"%s\", \"fingerprint\": "
                      "\"f\"}]}]}\r\n",
                      status, severity);
-    assert_int_equal(baseline_parse(arena, span_of(text), &baseline, &error), 0);
+    assert_int_equal(load_text(arena, text, &baseline, &error), 0);
     struct result results[] = {{.severity = SEVERITY_HIGH, .fingerprint = "f"},
                                {.severity = SEVERITY_HIGH, .fingerprint = "g"}};
     baseline_mark(&baseline, (struct results){results, 2});
@@ -190,7 +200,7 @@ static void what_is_no_report_is_no_baseline(void **state)
     FOR_EACH_IN_TABLE (entry, cases) {
         struct baseline baseline;
         struct error error;
-        assert_int_equal(baseline_parse(*state, span_of((*entry)[0]), &baseline, &error), -1);
+        assert_int_equal(load_text(*state, (*entry)[0], &baseline, &error), -1);
         assert_contains(error.message, (*entry)[1]);
     }
 }
