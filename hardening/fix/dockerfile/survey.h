@@ -9,8 +9,9 @@ struct survey {
     size_t mark_size;
     struct instructions instructions;
     struct dialect dialect;
-    struct settings steps; /* of the stages that the image comes of */
-    size_t stage_line;     /* of the last FROM */
+    struct settings steps;  /* of the stages that the image comes of */
+    size_t stage_line;      /* of the last FROM */
+    const char *stage_name; /* that it gives, or NULL */
 
     const char *base; /* the image that those start from */
     bool is_windows;
@@ -18,6 +19,7 @@ struct survey {
     bool has_tools; /* find, sed and root to run them with are known to be there */
 
     const char *user;       /* the last USER, as written; NULL if there is none */
+    bool user_may_differ;   /* it names a variable, which may have another value at the end */
     const char *other_user; /* the last one that names no root, or NULL */
     const char *directory;  /* or NULL */
 
