@@ -3,6 +3,7 @@
 #include "base/child.h"
 #include "base/file.h"
 #include "engine/files.h"
+#include "engine/tar.h"
 #include "formats/json_values.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LAST_WORD_MS = 10000, MOST_COMPARED = 100, TAR_BLOCK = 512 };
+enum { LAST_WORD_MS = 10000, MOST_COMPARED = 100 };
 #define LARGEST_COMPARED (16 * MIB)
 
 static const char engines_files[] =

@@ -24,8 +24,8 @@ static const struct {
     {"open-network", "reach every host, private and metadata addresses included", true},
 };
 
-static const char other_gaps[] =
-    "device-modes file-names folder-lists new-files orphans outer-proc rename replaced-files";
+static const char other_gaps[] = "device-modes file-names folder-lists new-files orphans "
+                                 "outer-proc process-limit rename replaced-files";
 
 struct verdict verdict_both(struct verdict a, struct verdict b)
 {
