@@ -307,9 +307,6 @@ static struct access past_allowlist(struct arena *arena, const struct confinemen
     struct verdict engaged = confinement_is_engaged(arena, confinement);
     if (engaged.holds != YES)
         return (struct access){UNKNOWN, engaged.reason};
-    /* On Landlock a filter enforces the allowlist, and no filter sees what io_uring does. */
-    if (strings_contain(confinement->calls, "io_uring_setup"))
-        return (struct access){UNKNOWN, "its policy allows io_uring"};
     FOR_EACH (host, confinement->hosts)
         if (text_equal(category, "metadata") && text_matches(*host, METADATA_HOSTS))
             return (struct access){UNKNOWN, arena_printf(arena, "its allowlist has %s", *host)};
