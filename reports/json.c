@@ -77,7 +77,8 @@ static json_t *result_to_json(const struct report *report, const struct audit *a
 static json_t *with_placement(json_t *target, const struct audit *audit)
 {
     FOR_EACH (fact, audit->facts)
-        if (text_matches(fact->name, "node engine pod pod_namespace container_name workload"))
+        if (text_matches(fact->name,
+                         "node engine pod pod_namespace container_name workload command"))
             json_object_set_new(target, fact->name, json_string(fact->value));
     json_auto_t *replicas = must_have(json_array());
     FOR_EACH (replica, audit->replicas)
@@ -214,10 +215,7 @@ int write_json_through(const struct report *report, int fd, struct buffer *outpu
         "profile", report->profile, "standard", standard_to_json(report->standard), "targets",
         targets, "errors", errors, "idle_waivers", idle_waivers_to_json(report->idle_waivers),
         "summary", summary_to_json(report)));
-    json_t *notes = must_have(json_array());
-    FOR_EACH (note, report->notes)
-        json_array_append_new(notes, json_string(*note));
-    json_object_set_new(document, "passed_over", notes);
+    json_object_set_new(document, "passed_over", json_text_array(report->notes));
     if (report->fix)
         json_object_set_new(document, "fix", fix_account_to_json(report->fix));
     if (report->scanned_at)

@@ -22,7 +22,7 @@ static const char *lasting_name(struct arena *arena, const struct origin *origin
 {
     /* The name of a pid: target changes with every restart. */
     if (text_equal(origin->kind, "pid"))
-        return origin->kind;
+        return origin->command ? arena_printf(arena, "pid\t%s", origin->command) : origin->kind;
     if (text_equal(origin->kind, "image") ||
         (origin->running && text_ends_with(origin->name, " (started)")))
         return arena_printf(arena, "image\t%s", without_tag_or_digest(arena, origin->name));
@@ -42,9 +42,8 @@ const char *target_key(struct arena *arena, const struct origin *origin, const c
 /* Whoever accepted a doubt has not accepted the failure that it may turn into. */
 static const char *identify(struct arena *arena, const char *target, const struct result *result)
 {
-    enum status status = result->waiver ? result->status_before : result->status;
     return arena_printf(arena, "%s\n%s\n%s%s", target, result->rule->id, result->subject,
-                        status == STATUS_UNKNOWN ? "\nunknown" : "");
+                        result_judgement(result) == STATUS_UNKNOWN ? "\nunknown" : "");
 }
 
 static const char *digest_of(struct arena *arena, const char *identity)

@@ -39,7 +39,7 @@ socklen_t socket_address_make(int family, struct address address, uint16_t port,
                               union socket_address *made);
 
 /* Only when the listener is readable, or it blocks. */
-MUST_CHECK bool call_receive(int listener, struct seccomp_notif *notice, struct call *call);
+MUST_CHECK bool call_receive(int listener, struct call *call);
 void call_answer(const struct call *call, long answer);
 
 /* False once its thread was killed or interrupted. */
@@ -57,9 +57,6 @@ MUST_CHECK int call_read_address(const struct call *call, size_t argument,
 
 /* The inode of the socket in the first argument. */
 MUST_CHECK int call_socket(const struct call *call, ino_t *inode);
-
-/* Its O_NONBLOCK and O_CLOEXEC. */
-MUST_CHECK int call_socket_flags(const struct call *call);
 
 /* For socket(2): gives the caller `socket` with the flags it asked for, and returns its number. */
 MUST_CHECK int call_give_socket(const struct call *call, int socket);

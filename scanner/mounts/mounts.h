@@ -34,6 +34,9 @@ struct mounts {
 /* From the kernel, or else from the engine's config. */
 struct mounts mounts_read(struct scan *scan);
 
+/* The innermost mount that has `path`, which is free of links; or NULL. */
+const struct mount_entry *mount_holding(struct mounts mounts, const char *path);
+
 void record_mounts(struct scan *scan, struct mounts mounts, struct escalations *escalations);
 void record_runtime_sockets(struct scan *scan, struct mounts mounts);
 void record_kernel_files(struct scan *scan, struct mounts mounts);
@@ -41,6 +44,12 @@ void record_devices(struct scan *scan, struct mounts mounts);
 
 /* Whether the container's files can be examined as its processes see them. */
 bool mounts_are_in_view(const struct scan *scan);
+
+/* From inside, gVisor and Kata do not say where a mount comes from. */
+bool origins_are_hidden(const struct scan *scan);
+
+/* null, zero, full, random, urandom; tty, console, ptmx; pseudo-terminals. */
+bool device_is_harmless(const struct stat *node);
 
 /* What it gives away to mount this path of the host. */
 bool is_host_system_path(const char *path, bool read_only);
