@@ -92,15 +92,25 @@ static void review_volume(struct review *review, struct mcp_setting option)
 
 static void review_mount_fields(struct review *review, struct mcp_setting option)
 {
+    static const char DEVICE[] = "volume-opt=device=";
     struct strings fields = text_split(review->arena, span_of(option.value), ",\"");
-    bool read_only = false;
+    bool read_only = false, binds = false;
+    const char *target = NULL;
     option.value = NULL;
     FOR_EACH (field, fields) {
         const char *lowered = text_lower(review->arena, *field);
         read_only |= text_matches(lowered, "ro readonly ro=[t1]* readonly=[t1]*");
-        if (text_matches(lowered, "src=* source=* volume-opt=device=*"))
-            option.value = strrchr(*field, '=') + 1;
+        binds |= text_equal(lowered, "type=bind");
+        if (text_matches(lowered, "src=* source=*"))
+            option.value = strchr(*field, '=') + 1;
+        if (text_starts_with(lowered, DEVICE))
+            option.value = *field + strlen(DEVICE);
+        if (text_matches(lowered, "dst=* dest=* destination=* target=*"))
+            target = strchr(*field, '=') + 1;
     }
+    /* Podman takes the target for a source that is left out. */
+    if (binds && !option.value)
+        option.value = target;
     if (option.value)
         review_mount(review, option, read_only);
 }

@@ -373,6 +373,16 @@ test_the_holder_is_undumpable_is_no_child_to_wait_for_and_ends_with_the_command(
     rm -r /run/secrets
 }
 
+test_the_holder_keeps_no_inherited_descriptor_where_close_range_is_refused() {
+    make_secrets
+    # shellcheck disable=SC2016
+    capture env KEY="$KEY" "$BUILD/fixtures/refuse-call" 436 harden-run --entrypoint --keep-caps \
+        SYS_PTRACE,DAC_OVERRIDE --secret KEY:socket -- sh -c 'ls "/proc/$(pgrep -P $$ harden-secrets)/fd"' 40</dev/null
+    rm -r /run/secrets
+    expect_status 0
+    ! grep -qx 40 report || fail "it has kept descriptor 40"
+}
+
 test_a_file_from_an_earlier_start_is_used_or_gives_way_to_a_new_value() {
     local enter=(chroot root /harden-run --entrypoint --secret KEY --
         /harden-run --print-secret KEY)

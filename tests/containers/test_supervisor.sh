@@ -193,4 +193,10 @@ test_auto_takes_the_strongest_that_works_and_never_runs_bare() {
     expect_equal "$(cat report)" ""
 }
 
+test_explain_finds_the_back_end_for_a_client_that_ignores_its_children() {
+    make_home
+    capture as_user env --ignore-signal=CHLD harden-run --explain -- true
+    expect_equal "$(jq -r .backend report)" bwrap
+}
+
 run_tests "$@"

@@ -1,6 +1,7 @@
 /* The patch, the transaction and its undo, on real files and with the real git. */
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/staged_file.h"
 #include "hardening/edit/draft.h"
 #include "hardening/edit/patch.h"
 #include "hardening/edit/state.h"
@@ -431,9 +432,23 @@ static void no_link_steers_a_write_out_of_its_repository(void **state)
     }
 }
 
+static void a_private_file_is_private_while_it_is_being_replaced(void **state)
+{
+    struct error error;
+    struct stat status;
+    start_afresh();
+    put("report", "old");
+    assert_int_equal(chmod("report", 0600), 0);
+    CLEANUP(staged_file_close) struct staged_file file = STAGED_FILE_INIT;
+    assert_int_equal(staged_file_open(*state, "report", &file, &error), 0);
+    assert_int_equal(fstat(file.fd, &status), 0);
+    assert_int_equal(status.st_mode & 077, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_private_file_is_private_while_it_is_being_replaced),
         TEST(git_applies_the_patch_of_any_edit),
         TEST(a_patch_gives_up_context_first_and_applying_only_then),
         TEST(a_kill_at_any_call_of_a_fix_or_its_undo_loses_nothing),

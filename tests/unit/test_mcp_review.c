@@ -224,6 +224,8 @@ static void docker_flags_count_up_to_the_image(void **state)
         {"docker run --volume C:\\Users\\x:/w i:1.0",
          "docker-flag --volume C:\\Users\\x, broad-path C:\\Users\\x"},
         {"docker run --mount type=bind,src=/etc/app,dst=/e i:1.0", "docker-flag --mount /etc/app"},
+        {"podman run --mount type=bind,target=/etc/app i:1.0", "docker-flag --mount /etc/app"},
+        {"docker run --mount type=bind,src=/etc/a=b,dst=/e i:1.0", "docker-flag --mount /etc/a=b"},
         {"docker run -v ${DIR}:/w i:1.0", "docker-flag? -v ${DIR}, broad-path? ${DIR}"},
         {"docker run --mount type=bind,src=/etc/app,dst=/e,ro i:1.0", ""},
         {"docker run -v ${workspaceFolder}:/w -v data:/d -v /etc -v ~/code:/c i:1.0", ""},
