@@ -22,7 +22,8 @@ static int add_address(struct arena *arena, const char *origin, const char *addr
                        const char *certificates, struct endpoints *endpoints, struct error *error)
 {
     if (text_starts_with(address, "unix://")) {
-        APPEND(arena, *endpoints, socket_endpoint(address + strlen("unix://")));
+        const char *path = address + strlen("unix://");
+        APPEND(arena, *endpoints, socket_endpoint(*path ? path : "/var/run/docker.sock"));
         return 0;
     }
     if (text_starts_with(address, "ssh://"))
@@ -31,6 +32,8 @@ static int add_address(struct arena *arena, const char *origin, const char *addr
     host = arena_copy(arena, host, strlen(host) - text_ends_with(host, "/"));
     if (!*host || strpbrk(host, "/@"))
         return error_set(error, "%s must be unix:///PATH or tcp://HOST:PORT", origin);
+    if (*host == ':')
+        host = arena_printf(arena, "localhost%s", host);
     if (!text_matches(host, "*:*[0-9]"))
         host = arena_printf(arena, "%s:%d", host, certificates ? 2376 : 2375);
     const char *url = arena_printf(arena, "%s://%s", certificates ? "https" : "http", host);

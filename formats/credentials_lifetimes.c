@@ -1,5 +1,6 @@
 #include "formats/credentials_lifetimes.h"
 
+#include "formats/encoding.h"
 #include "formats/json_values.h"
 
 #include <string.h>
@@ -41,29 +42,13 @@ static const struct {
     {"OpenAI API key", "sk-proj-* sk-svcacct-*", {"a static OpenAI API key", federation}},
 };
 
-/* Up to the first byte that is not of that alphabet. */
-static struct span decode_base64url(struct arena *arena, const char *text)
-{
-    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    size_t length = strspn(text, digits);
-    char *bytes = arena_alloc(arena, length + 1);
-    size_t size = 0;
-    uint32_t bits = 0;
-    for (size_t i = 0; i < length; i++) {
-        bits = (bits & 0xff) << 6 | (uint32_t)(strchr(digits, text[i]) - digits);
-        if (i % 4 > 0)
-            bytes[size++] = (char)(bits >> (6 - 2 * (i % 4)));
-    }
-    return (struct span){bytes, size};
-}
-
 static json_t *read_claims(const char *token)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     const char *dot = strchr(token, '.');
     if (!dot || strlen(dot) > MAX_CLAIMS_SIZE)
         return NULL;
-    struct span claims = decode_base64url(&arena, dot + 1);
+    struct span claims = encoding_decode_base64(&arena, dot + 1, BASE64URL_DIGITS);
     return json_loadb(claims.data, claims.size, JSON_DECODE_INT_AS_REAL, NULL);
 }
 

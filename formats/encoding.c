@@ -54,3 +54,17 @@ struct span encoding_to_utf8(struct arena *arena, struct span text)
                                    unit_at(text, i + 1, big_endian));
     return (struct span){arena_copy(arena, utf8.data, utf8.size), utf8.size};
 }
+
+struct span encoding_decode_base64(struct arena *arena, const char *text, const char *digits)
+{
+    size_t length = strspn(text, digits);
+    char *bytes = arena_alloc(arena, length + 1);
+    size_t size = 0;
+    uint32_t bits = 0;
+    for (size_t i = 0; i < length; i++) {
+        bits = (bits & 0xff) << 6 | (uint32_t)(strchr(digits, text[i]) - digits);
+        if (i % 4 > 0)
+            bytes[size++] = (char)(bits >> (6 - 2 * (i % 4)));
+    }
+    return (struct span){bytes, size};
+}

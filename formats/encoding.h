@@ -17,3 +17,9 @@ void encoding_append_character(struct buffer *utf8, uint32_t character);
 /* Appends one UTF-16 character: `unit`, or the pair that it forms with `next`. Returns how many
  * units it took. */
 size_t encoding_append_utf16(struct buffer *utf8, uint32_t unit, uint32_t next);
+
+#define BASE64_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+#define BASE64URL_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+
+/* Up to the first byte that is not among `digits`, which is one of those two. */
+struct span encoding_decode_base64(struct arena *arena, const char *text, const char *digits);

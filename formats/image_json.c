@@ -6,18 +6,35 @@
 #include "formats/json_values.h"
 #include "formats/jsonc.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 enum { LONGEST_INSTRUCTION = 100, MOST_HIDDEN = 20, LONGEST_KEY = 24 };
 
-/* Engines are written in Go, whose JSON reader takes a key in any letter case. Never NULL. */
+/* Engines are written in Go, whose JSON reader takes a key in any letter case. In Unicode, the long
+ * s and the sign for kelvin are cases of s and k. */
+static bool is_key(const char *written, const char *key)
+{
+    for (; *key; key++) {
+        int letter = tolower((unsigned char)*key);
+        const char *odd = letter == 's' ? "\u017f" : letter == 'k' ? "\u212a" : NULL;
+        if (odd && text_starts_with(written, odd))
+            written += strlen(odd);
+        else if (tolower((unsigned char)*written++) != letter)
+            return false;
+    }
+    return *written == '\0';
+}
+
+/* The last in the text counts, which a repeated key need not be among the children. Never NULL. */
 static const struct jsonc *member(const struct jsonc *object, const char *key)
 {
     static const struct jsonc nothing = {.type = JSONC_NULL};
     const struct jsonc *last = &nothing;
     FOR_EACH (child, object->children)
-        last = child->key && strcasecmp(child->key, key) == 0 ? child : last;
+        if (child->key && child->start > last->start && is_key(child->key, key))
+            last = child;
     return last;
 }
 

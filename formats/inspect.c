@@ -3,6 +3,7 @@
 #include "base/capability.h"
 #include "formats/json_values.h"
 #include "formats/jsonc.h"
+#include "formats/mount_options.h"
 #include "formats/run_options.h"
 
 #include <inttypes.h>
@@ -38,6 +39,12 @@ static const char *filled_text_at(const json_t *object, const char *key)
     return text && *text ? text : NULL;
 }
 
+/* Podman's API and `podman inspect` both say so, whatever the runtime is. */
+static bool is_podmans(const struct description *description)
+{
+    return text_equal(json_text_at(description->container, "HostConfig.Runtime"), "oci");
+}
+
 static void read_plain_values(struct description *description)
 {
     static const struct {
@@ -51,6 +58,7 @@ static void read_plain_values(struct description *description)
         {"HostConfig.Privileged", SETTING_PRIVILEGED},
         {"HostConfig.ReadonlyRootfs", SETTING_READ_ONLY},
         {"HostConfig.Runtime", SETTING_RUNTIME},
+        {"OCIRuntime", SETTING_RUNTIME},
         {"HostConfig.CgroupParent", SETTING_CGROUP_PARENT},
     };
     FOR_EACH_IN_TABLE (entry, keys) {
@@ -78,43 +86,75 @@ static struct setting from_word(struct arena *arena, enum setting_kind kind, con
     return (struct setting){kind, .name = kind == SETTING_VARIABLE ? "" : NULL, .value = word};
 }
 
-static void read_lists(struct description *description)
+static void read_list(struct description *description, const char *key, enum setting_kind kind)
 {
-    static const struct {
-        const char *key;
-        enum setting_kind kind;
-    } keys[] = {
-        {"Args", SETTING_ARGUMENT},
-        {"Config.Env", SETTING_VARIABLE},
-        {"HostConfig.GroupAdd", SETTING_GROUP},
-        {"HostConfig.CapAdd", SETTING_CAP_ADD},
-        {"HostConfig.CapDrop", SETTING_CAP_DROP},
-        {"HostConfig.DeviceCgroupRules", SETTING_DEVICE},
-    };
-    FOR_EACH_IN_TABLE (entry, keys) {
-        struct strings words =
-            json_strings_at(description->arena, description->container, entry->key);
-        for (size_t i = 0; i < words.count; i++)
-            add(description, entry->key, i,
-                from_word(description->arena, entry->kind, words.items[i]));
+    struct strings words = json_strings_at(description->arena, description->container, key);
+    for (size_t i = 0; i < words.count; i++)
+        add(description, key, i, from_word(description->arena, kind, words.items[i]));
+}
+
+static void read_process(struct description *description)
+{
+    read_list(description, "Args", SETTING_ARGUMENT);
+    read_list(description, "Config.Env", SETTING_VARIABLE);
+    read_list(description, "HostConfig.GroupAdd", SETTING_GROUP);
+}
+
+/* Podman's CapAdd and CapDrop are differences from its own defaults, which containers.conf may
+ * change. Only `podman inspect` has the outcome. */
+static void read_capabilities(struct description *description)
+{
+    if (json_at(description->container, "BoundingCaps")) {
+        add(description, "BoundingCaps", WHOLE, (struct setting){SETTING_CAP_DROP, .name = "ALL"});
+        read_list(description, "BoundingCaps", SETTING_CAP_ADD);
+    } else {
+        read_list(description, "HostConfig.CapAdd", SETTING_CAP_ADD);
+        read_list(description, "HostConfig.CapDrop", SETTING_CAP_DROP);
     }
+}
+
+static void read_security_options(struct description *description)
+{
+    static const char key[] = "HostConfig.SecurityOpt";
+    struct arena *arena = description->arena;
+    struct strings options = json_strings_at(arena, description->container, key);
+    for (size_t i = 0; i < options.count; i++) {
+        /* Podman joins all its label options into one. */
+        struct strings parts = {&options.items[i], 1};
+        if (text_starts_with(options.items[i], "label="))
+            parts = text_split(
+                arena, span_of(text_replace(arena, options.items[i], ",label=", "\nlabel=")), "\n");
+        struct setting setting;
+        FOR_EACH (part, parts)
+            if (security_option_read(arena, *part, &setting))
+                add(description, key, i, setting);
+    }
+    /* A running container has its profile in its bundle. */
+    if (description->lines && is_podmans(description) &&
+        !workload_find(&description->workload, SETTING_SECCOMP, NULL))
+        add(description, key, WHOLE,
+            (struct setting){SETTING_SECCOMP, .options = "profile", .assumed = true,
+                             .doubt = "Podman's default seccomp profile is a file on its machine"});
+}
+
+/* A list replaces the engine's own. Docker's client turns systempaths=unconfined into empty ones.
+ */
+static void read_guarded_paths(struct description *description, const char *key,
+                               const char *telling)
+{
+    const json_t *container = description->container;
+    if (json_is_array(json_at(container, key)) &&
+        !strings_contain(json_strings_at(description->arena, container, key), telling) &&
+        !workload_find(&description->workload, SETTING_UNMASKED, NULL))
+        add(description, key, WHOLE, (struct setting){SETTING_UNMASKED, .value = "true"});
 }
 
 static void read_security(struct description *description)
 {
-    static const char key[] = "HostConfig.SecurityOpt";
-    struct strings options = json_strings_at(description->arena, description->container, key);
-    struct setting setting;
-    for (size_t i = 0; i < options.count; i++)
-        if (security_option_read(description->arena, options.items[i], &setting))
-            add(description, key, i, setting);
-
-    /* Docker's client turns systempaths=unconfined into an empty list. */
-    const json_t *masked = json_at(description->container, "HostConfig.MaskedPaths");
-    if (json_is_array(masked) && json_array_size(masked) == 0)
-        add(description, "HostConfig.MaskedPaths", WHOLE,
-            (struct setting){SETTING_UNMASKED, .value = "true"});
-
+    read_capabilities(description);
+    read_security_options(description);
+    read_guarded_paths(description, "HostConfig.MaskedPaths", "/proc/kcore");
+    read_guarded_paths(description, "HostConfig.ReadonlyPaths", "/proc/sys");
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach (json_at(description->container, "HostConfig.Sysctls"), name, value)
@@ -122,33 +162,107 @@ static void read_security(struct description *description)
             (struct setting){SETTING_SYSCTL, .name = name, .value = json_string_value(value)});
 }
 
+/* What --mount asked for, by its target. "Mounts" does not repeat the options. */
+static json_t *mount_requests(const struct description *description)
+{
+    json_t *requests = must_have(json_object());
+    size_t index = 0;
+    json_t *request = NULL;
+    json_array_foreach (json_at(description->container, "HostConfig.Mounts"), index, request)
+        if (filled_text_at(request, "Target"))
+            json_object_set(requests,
+                            path_normalise(description->arena, filled_text_at(request, "Target")),
+                            request);
+    return requests;
+}
+
+static unsigned tmpfs_flags(const json_t *request)
+{
+    unsigned flags = DOCKER_TMPFS_FLAGS;
+    size_t index = 0;
+    const json_t *option = NULL;
+    json_array_foreach (json_at(request, "TmpfsOptions.Options"), index, option)
+        flags = mount_flags_after(flags, json_string_value(json_array_get(option, 0)));
+    return flags;
+}
+
+/* Returns the type that the volume really has. */
+static const char *follow_driver(const json_t *driver, struct setting *mount, unsigned *flags)
+{
+    const char *name = filled_text_at(driver, "Name");
+    const char *options = filled_text_at(driver, "Options.o");
+    if (!filled_text_at(driver, "Options.device") || (name && !text_equal(name, "local")))
+        return "volume";
+    *flags = mount_flags_after(0, options);
+    enum volume_backing backing =
+        volume_backing_of(filled_text_at(driver, "Options.type"), options);
+    if (backing == BACKED_BY_SERVER)
+        return "volume";
+    mount->value = backing == BACKED_BY_BIND ? filled_text_at(driver, "Options.device") : NULL;
+    mount->doubt = backing == BACKED_BY_HOST ? BACKED_BY_HOST_DOUBT : NULL;
+    return backing == BACKED_BY_TMPFS ? "tmpfs" : "bind";
+}
+
+static struct setting mount_of(struct arena *arena, const json_t *entry, const json_t *request)
+{
+    struct setting mount = {SETTING_MOUNT, .name = filled_text_at(entry, "Destination"),
+                            .value = filled_text_at(entry, "Source")};
+    const char *type = filled_text_at(entry, "Type");
+    unsigned flags = 0;
+    if (text_equal(type, "tmpfs"))
+        flags = tmpfs_flags(request);
+    else if (!text_equal(type, "bind"))
+        type = follow_driver(json_at(request, "VolumeOptions.DriverConfig"), &mount, &flags);
+    flags = mount_flags_after(flags, filled_text_at(entry, "Propagation"));
+    flags |= json_is_false(json_at(entry, "RW")) ? MOUNTED_READ_ONLY : 0;
+    mount.options = mount_options_text(arena, type, flags);
+    return mount;
+}
+
 static void read_mounts(struct description *description)
 {
     struct arena *arena = description->arena;
+    /* Podman spells out every option that holds, and noexec is not among its defaults. */
+    unsigned defaults = is_podmans(description) ? 0 : DOCKER_TMPFS_FLAGS;
     const char *point = NULL;
     json_t *entry = NULL;
-    json_object_foreach (json_at(description->container, "HostConfig.Tmpfs"), point, entry)
+    json_object_foreach (json_at(description->container, "HostConfig.Tmpfs"), point, entry) {
+        unsigned flags = mount_flags_after(defaults, json_string_value(entry));
         add(description, "HostConfig.Tmpfs", WHOLE,
             (struct setting){SETTING_MOUNT, .name = point,
-                             .options = tmpfs_options(arena, json_string_value(entry))});
-
+                             .options = mount_options_text(arena, "tmpfs", flags)});
+    }
+    json_auto_t *requests = mount_requests(description);
     size_t index = 0;
     json_array_foreach (json_at(description->container, "Mounts"), index, entry) {
-        const char *type = json_text_at(entry, "Type");
-        bool shared = text_matches(json_text_at(entry, "Propagation"), "shared rshared");
-        if (text_matches(type, "bind volume") && json_text_at(entry, "Destination"))
+        point = filled_text_at(entry, "Destination");
+        if (point)
             add(description, "Mounts", index,
-                (struct setting){SETTING_MOUNT, .name = json_text_at(entry, "Destination"),
-                                 .value = json_text_at(entry, "Source"),
-                                 .options =
-                                     arena_printf(arena, "%s%s%s", type,
-                                                  json_is_false(json_at(entry, "RW")) ? ",ro" : "",
-                                                  shared ? ",shared" : "")});
+                mount_of(arena, entry, json_object_get(requests, path_normalise(arena, point))));
     }
+}
+
+static void read_devices(struct description *description)
+{
+    read_list(description, "HostConfig.DeviceCgroupRules", SETTING_DEVICE);
+    size_t index = 0;
+    const json_t *entry = NULL;
     json_array_foreach (json_at(description->container, "HostConfig.Devices"), index, entry)
         if (json_text_at(entry, "PathInContainer"))
             add(description, "HostConfig.Devices", index,
                 (struct setting){SETTING_DEVICE, .name = json_text_at(entry, "PathInContainer")});
+    /* --gpus, and a --device that has a CDI name such as vendor.com/class=name. */
+    json_array_foreach (json_at(description->container, "HostConfig.DeviceRequests"), index,
+                        entry) {
+        struct strings names = json_strings_at(description->arena, entry, "DeviceIDs");
+        if (!text_equal(json_text_at(entry, "Driver"), "cdi"))
+            names = (struct strings){0};
+        if (names.count == 0)
+            APPEND(description->arena, names, "gpu");
+        FOR_EACH (name, names)
+            add(description, "HostConfig.DeviceRequests", index,
+                (struct setting){SETTING_DEVICE, .name = *name});
+    }
 }
 
 static void read_namespaces(struct description *description)
@@ -197,23 +311,47 @@ static void read_networks(struct description *description)
     }
 }
 
-/* Only a container that runs knows the ports that were chosen for it. */
-static void read_ports(struct description *description)
+static void add_port(struct description *description, const char *key, const char *port,
+                     const json_t *binding)
 {
-    const char *key = json_object_size(json_at(description->container, "NetworkSettings.Ports"))
-                          ? "NetworkSettings.Ports"
-                          : "HostConfig.PortBindings";
+    const char *number = json_text_at(binding, "HostPort");
+    const char *address = json_text_at(binding, "HostIp");
+    add(description, key, WHOLE,
+        (struct setting){SETTING_PORT, .name = port, .value = number ? number : "",
+                         .options = address ? address : ""});
+}
+
+static void read_bindings(struct description *description, const char *key)
+{
     const char *port = NULL;
     json_t *bindings = NULL;
-    json_object_foreach (json_at(description->container, key), port, bindings) {
-        for (size_t i = 0; i < json_array_size(bindings); i++) {
-            const char *number = json_text_at(json_array_get(bindings, i), "HostPort");
-            const char *address = json_text_at(json_array_get(bindings, i), "HostIp");
-            add(description, key, WHOLE,
-                (struct setting){SETTING_PORT, .name = port, .value = number ? number : "",
-                                 .options = address ? address : ""});
-        }
+    json_object_foreach (json_at(description->container, key), port, bindings)
+        for (size_t i = 0; i < json_array_size(bindings); i++)
+            add_port(description, key, port, json_array_get(bindings, i));
+}
+
+/* Only a container that runs knows the ports that were chosen for it. When one starts, Docker
+ * chooses for each port that has an empty list, and with -P for each that is exposed. */
+static void read_ports(struct description *description)
+{
+    static const char key[] = "HostConfig.PortBindings";
+    const json_t *container = description->container;
+    if (json_object_size(json_at(container, "NetworkSettings.Ports")) > 0) {
+        read_bindings(description, "NetworkSettings.Ports");
+        return;
     }
+    read_bindings(description, key);
+    const char *port = NULL;
+    json_t *bindings = NULL;
+    json_object_foreach (json_at(container, key), port, bindings)
+        if (json_array_size(bindings) == 0 && !is_podmans(description))
+            add_port(description, key, port, NULL);
+    if (!json_is_true(json_at(container, "HostConfig.PublishAllPorts")) ||
+        text_matches(json_text_at(container, "HostConfig.NetworkMode"), "host none"))
+        return;
+    json_object_foreach (json_at(container, "Config.ExposedPorts"), port, bindings)
+        if (!json_object_get(json_at(container, key), port))
+            add_port(description, "HostConfig.PublishAllPorts", port, NULL);
 }
 
 static int64_t thousandths_of_a_cpu(const json_t *config)
@@ -279,9 +417,10 @@ static struct workload describe(struct arena *arena, const json_t *container, co
                      .path = path,
                      .line = lines ? lines->line : 0}};
     read_plain_values(&description);
-    read_lists(&description);
+    read_process(&description);
     read_security(&description);
     read_mounts(&description);
+    read_devices(&description);
     read_namespaces(&description);
     read_networks(&description);
     read_ports(&description);

@@ -11,13 +11,7 @@ struct reader {
 
 static int fail(const struct reader *reader, const char *key, const char *cause)
 {
-    return error_set(reader->error, "line %zu: '%s' %s", yaml_member(reader->map, key)->line, key,
-                     cause);
-}
-
-static const char *origin_of(const struct reader *reader, const struct yaml *node)
-{
-    return arena_printf(reader->arena, "%s: line %zu", reader->file, node->line);
+    return yaml_refuse(reader->map, key, cause, reader->error);
 }
 
 static int read_list(const struct reader *reader, const char *key, struct strings *list)
@@ -37,7 +31,8 @@ static int read_items(const struct reader *reader, const char *key, struct polic
     const struct yaml *member = yaml_member(reader->map, key);
     for (size_t i = 0; i < list.count; i++) {
         const struct yaml *node = member->text ? member : &member->children.items[i];
-        APPEND(reader->arena, *items, (struct policy_item){node->text, origin_of(reader, node)});
+        APPEND(reader->arena, *items,
+               (struct policy_item){node->text, yaml_origin(reader->arena, reader->file, node)});
     }
     return 0;
 }
@@ -47,7 +42,7 @@ static int read_item(const struct reader *reader, const char *key, struct policy
     if (yaml_get_text(reader->map, key, &item->text, reader->error) < 0)
         return -1;
     if (item->text)
-        item->origin = origin_of(reader, yaml_member(reader->map, key));
+        item->origin = yaml_origin(reader->arena, reader->file, yaml_member(reader->map, key));
     return 0;
 }
 

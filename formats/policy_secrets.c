@@ -28,9 +28,7 @@ struct reader {
 
 static int fail(const struct reader *reader, const char *key, const char *cause)
 {
-    const struct yaml *member = yaml_member(reader->map, key);
-    return error_set(reader->error, "line %zu: '%s' %s", (member ? member : reader->map)->line, key,
-                     cause);
+    return yaml_refuse(reader->map, key, cause, reader->error);
 }
 
 static bool consists_of(const char *text, const char *characters, size_t longest)
@@ -262,11 +260,6 @@ static int expect_named_entries(const struct reader *reader, const char *key, co
     return 0;
 }
 
-static const char *origin_of(struct arena *arena, const char *file, const struct yaml *node)
-{
-    return arena_printf(arena, "%s: line %zu", file, node->line);
-}
-
 static int read_secrets(const struct reader *outer, const char *file,
                         struct policy_secrets *secrets)
 {
@@ -275,7 +268,7 @@ static int read_secrets(const struct reader *outer, const char *file,
     FOR_EACH (node, yaml_member(outer->map, "secrets")->children) {
         const struct reader reader = {outer->arena, node, outer->error};
         struct policy_secret secret = {.name = node->key,
-                                       .origin = origin_of(reader.arena, file, node)};
+                                       .origin = yaml_origin(reader.arena, file, node)};
         if (read_secret(&reader, &secret) < 0)
             return -1;
         APPEND(reader.arena, *secrets, secret);
@@ -340,7 +333,7 @@ static int read_proxy(const struct reader *outer, const char *file, struct polic
     FOR_EACH (node, yaml_member(outer->map, "routes")->children) {
         const struct reader reader = {outer->arena, node, outer->error};
         struct policy_route route = {
-            .name = node->key, .origin = origin_of(reader.arena, file, node), .prefix = ""};
+            .name = node->key, .origin = yaml_origin(reader.arena, file, node), .prefix = ""};
         if (read_route(&reader, &route) < 0)
             return -1;
         APPEND(reader.arena, proxy->routes, route);

@@ -1,5 +1,8 @@
 #include "formats/run_options.h"
 
+#include "formats/seccomp_profile.h"
+
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,8 +26,9 @@ bool security_option_read(struct arena *arena, const char *option, struct settin
         *setting = (struct setting){SETTING_NO_NEW_PRIVS,
                                     .value = text_matches(value, "[0fF]*") ? "false" : "true"};
     } else if (text_equal(key, "seccomp")) {
-        *setting = (struct setting){SETTING_SECCOMP,
-                                    .value = text_equal(value, "builtin") ? "default" : value};
+        *setting = (struct setting){SETTING_SECCOMP, .value = text_equal(value, "builtin")
+                                                                  ? "default"
+                                                                  : seccomp_option_value(value)};
     } else if (text_equal(key, "apparmor")) {
         *setting = (struct setting){SETTING_APPARMOR, .value = value};
     } else if (text_matches(key, "label disable")) {
@@ -40,25 +44,24 @@ bool security_option_read(struct arena *arena, const char *option, struct settin
     return true;
 }
 
-/* Docker mounts a tmpfs noexec, nosuid and nodev unless told otherwise. The last word counts. */
-const char *tmpfs_options(struct arena *arena, const char *asked)
+const char *seccomp_option_value(const char *profile)
 {
-    static const struct {
-        const char *on, *off;
-        bool by_default;
-    } flags[] = {{"ro", "rw", false},
-                 {"noexec", "exec", true},
-                 {"nosuid", "suid", true},
-                 {"nodev", "dev", true}};
-    struct strings words = text_split(arena, span_of(asked), ",");
-    const char *options = "tmpfs";
-    FOR_EACH_IN_TABLE (flag, flags) {
-        bool on = flag->by_default;
-        FOR_EACH (word, words)
-            on = text_equal(*word, flag->on) || (on && !text_equal(*word, flag->off));
-        options = on ? arena_printf(arena, "%s,%s", options, flag->on) : options;
-    }
-    return options;
+    json_auto_t *document = json_loads(profile, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, NULL);
+    return seccomp_profile_is_empty(document) ? "unconfined" : profile;
+}
+
+const char *published_address(struct arena *arena, const char *address)
+{
+    if (text_matches(address, "[[]*]"))
+        address = arena_copy(arena, address + 1, strlen(address) - 2);
+    if (!address || text_equal(address, "0.0.0.0"))
+        return "";
+    /* "::" has many spellings, and to Go ::ffff:0.0.0.0 is 0.0.0.0. */
+    struct in6_addr number;
+    bool is_any = inet_pton(AF_INET6, address, &number) == 1 &&
+                  (IN6_IS_ADDR_UNSPECIFIED(&number) ||
+                   (IN6_IS_ADDR_V4MAPPED(&number) && number.s6_addr32[3] == 0));
+    return is_any ? "" : address;
 }
 
 int64_t cpu_list_count(const char *list)

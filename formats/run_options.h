@@ -10,8 +10,12 @@ const char *capability_spelling(struct arena *arena, const char *name);
  * the value. */
 bool security_option_read(struct arena *arena, const char *option, struct setting *setting);
 
-/* SETTING_MOUNT's options for a --tmpfs with the options `asked`, which may be NULL. */
-const char *tmpfs_options(struct arena *arena, const char *asked);
+/* SETTING_SECCOMP's value for a profile's text. The engines load no filter for a profile that has
+ * neither a default action nor rules, as when its keys are misspelled. */
+const char *seccomp_option_value(const char *profile);
+
+/* SETTING_PORT's options for the host's address, which may be NULL or in brackets. */
+const char *published_address(struct arena *arena, const char *address);
 
 /* Of a list such as "0-3,8". */
 int64_t cpu_list_count(const char *list);

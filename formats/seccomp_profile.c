@@ -213,6 +213,13 @@ static int add_rule(struct arena *arena, json_t *object, const struct seccomp_ho
     return 0;
 }
 
+bool seccomp_profile_is_empty(json_t *document)
+{
+    return (json_is_object(document) || json_is_null(document)) &&
+           json_string_length(member(document, "defaultAction")) == 0 &&
+           json_array_size(member(document, "syscalls")) == 0;
+}
+
 int seccomp_profile_read(struct arena *arena, json_t *document, const struct seccomp_host *host,
                          struct seccomp_profile *profile, struct error *error)
 {

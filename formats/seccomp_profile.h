@@ -32,6 +32,9 @@ struct seccomp_host {
 /* The architecture that this program was built for, as the engines spell it. */
 const char *seccomp_native_architecture(void);
 
+/* Whether it has neither a default action nor rules. Takes NULL, which is not empty. */
+bool seccomp_profile_is_empty(json_t *document);
+
 /* Whether a call goes ahead with nobody asked. */
 bool seccomp_action_allows(uint32_t action);
 

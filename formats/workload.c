@@ -85,38 +85,28 @@ json_t *workload_to_json(const struct workload *workload)
                                (json_int_t)workload->line, "settings", settings));
 }
 
-static const char *copy_at(struct arena *arena, const json_t *object, const char *key)
-{
-    return arena_strdup(arena, json_string_value(json_object_get(object, key)));
-}
-
-static size_t number_at(const json_t *object, const char *key)
-{
-    return (size_t)json_integer_value(json_object_get(object, key));
-}
-
 int workload_from_json(struct arena *arena, const json_t *json, struct workload *workload,
                        struct error *error)
 {
-    *workload = (struct workload){.kind = copy_at(arena, json, "kind"),
-                                  .name = copy_at(arena, json, "name"),
-                                  .path = copy_at(arena, json, "path"),
-                                  .line = number_at(json, "line")};
+    *workload = (struct workload){.kind = json_copy_text(arena, json, "kind"),
+                                  .name = json_copy_text(arena, json, "name"),
+                                  .path = json_copy_text(arena, json, "path"),
+                                  .line = (size_t)json_integer_at(json, "line")};
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (json_object_get(json, "settings"), index, entry) {
-        if (number_at(entry, "kind") >= SETTING_KIND_COUNT)
+        if ((size_t)json_integer_at(entry, "kind") >= SETTING_KIND_COUNT)
             return error_set(error, "the parser's answer has an unknown setting");
         APPEND(arena, workload->settings,
-               {.kind = (enum setting_kind)number_at(entry, "kind"),
-                .name = copy_at(arena, entry, "name"),
-                .value = copy_at(arena, entry, "value"),
-                .options = copy_at(arena, entry, "options"),
-                .written = copy_at(arena, entry, "written"),
-                .doubt = copy_at(arena, entry, "doubt"),
+               {.kind = (enum setting_kind)json_integer_at(entry, "kind"),
+                .name = json_copy_text(arena, entry, "name"),
+                .value = json_copy_text(arena, entry, "value"),
+                .options = json_copy_text(arena, entry, "options"),
+                .written = json_copy_text(arena, entry, "written"),
+                .doubt = json_copy_text(arena, entry, "doubt"),
                 .assumed = json_is_true(json_object_get(entry, "assumed")),
-                .path = copy_at(arena, entry, "path"),
-                .line = number_at(entry, "line")});
+                .path = json_copy_text(arena, entry, "path"),
+                .line = (size_t)json_integer_at(entry, "line")});
     }
     return workload->kind ? 0 : error_set(error, "the parser's answer has no kind");
 }

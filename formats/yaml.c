@@ -121,6 +121,10 @@ static int read_key(struct reader *reader, json_t *seen, const char **key)
     if (json_object_get(seen, *key))
         return fail(reader, arena_printf(reader->arena, "the key '%s' appears twice", *key));
     json_object_set_new_nocheck(seen, *key, json_integer((json_int_t)json_object_size(seen)));
+    /* An anchor on a key replaces an earlier one of that name, like any other. */
+    struct yaml anchored;
+    if (reader->event.data.scalar.anchor && read_node(reader, 0, &anchored) < 0)
+        return -1;
     return advance(reader);
 }
 
@@ -305,6 +309,17 @@ const struct yaml *yaml_member(const struct yaml *map, const char *key)
             if (text_equal(member->key, key))
                 return member;
     return NULL;
+}
+
+int yaml_refuse(const struct yaml *map, const char *key, const char *cause, struct error *error)
+{
+    const struct yaml *member = yaml_member(map, key);
+    return error_set(error, "line %zu: '%s' %s", (member ? member : map)->line, key, cause);
+}
+
+const char *yaml_origin(struct arena *arena, const char *file, const struct yaml *node)
+{
+    return arena_printf(arena, "%s: line %zu", file, node->line);
 }
 
 int yaml_expect_keys(const struct yaml *node, const char *keys, struct error *error)

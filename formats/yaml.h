@@ -45,6 +45,12 @@ const struct yaml *yaml_parse_all(struct arena *arena, struct span text, struct 
 /* Takes NULL, so a missing level gives a missing value. */
 const struct yaml *yaml_member(const struct yaml *map, const char *key);
 
+/* "'KEY' CAUSE", on the line of that member, or else of the map. Returns -1. */
+int yaml_refuse(const struct yaml *map, const char *key, const char *cause, struct error *error);
+
+/* "FILE: line N", for an error that comes later. */
+const char *yaml_origin(struct arena *arena, const char *file, const struct yaml *node);
+
 /* `node` must be a map, or null, with none but the space-separated `keys`. */
 MUST_CHECK int yaml_expect_keys(const struct yaml *node, const char *keys, struct error *error);
 

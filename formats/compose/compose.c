@@ -148,6 +148,29 @@ static bool finds_override(struct project *project, const struct node *file,
     return base && compose_is_audited_file(project, base);
 }
 
+/* With the env files that COMPOSE_ENV_FILES lists, or else the .env beside the audited file. Only
+ * the environment can say so. */
+static const struct scope *outermost_scope(struct project *project, const struct node *top)
+{
+    const struct scope *environment = scope_of_environment(project, top);
+    const struct node *list = scope_find(environment, "COMPOSE_ENV_FILES");
+    const struct node *disabled = scope_find(environment, "COMPOSE_DISABLE_ENV_FILE");
+    struct strings names = text_split(project->arena, span_of(list ? list->text : NULL), ",");
+    if (names.count == 0 && disabled && text_matches(disabled->text, "[1tT] [tT]rue TRUE"))
+        return environment;
+    struct nodes files = {0};
+    FOR_EACH (name, names) {
+        const struct node *file = sibling(project, top, *name);
+        struct span text;
+        if (!compose_read_file(project, file, &text))
+            project_fail(
+                project, top,
+                "a file of COMPOSE_ENV_FILES is not in this file's folder; give its absolute path");
+        APPEND(project->arena, files, file);
+    }
+    return compose_scope(project, top, environment, files);
+}
+
 int compose_resolve(struct reading *reading, struct composition *composition, struct error *error)
 {
     *composition = (struct composition){0};
@@ -159,8 +182,7 @@ int compose_resolve(struct reading *reading, struct composition *composition, st
                               .error = error};
     struct origin origin = {.path = reading->path, .directory = reading->directory};
     const struct node top = {.text = reading->directory, .origin = &origin, .line = 1};
-    origin.scope =
-        compose_scope(&project, &top, scope_of_environment(&project, &top), (struct nodes){0});
+    origin.scope = outermost_scope(&project, &top);
     const char *name = path_join(reading->arena, ".", path_basename(reading->path));
     if (!project.failed)
         read_project(&project, sibling(&project, &top, name), origin.scope, composition);

@@ -43,6 +43,9 @@ static struct node *convert_scalar(struct project *project, struct source source
         return empty_node(project, source, NODE_NULL);
     if (!source.yaml->text)
         return refuse(project, source, "one value");
+    /* Compose would decode it, and so see another value than a reader does. */
+    if (text_ends_with(source.yaml->tag, ":binary"))
+        return refuse(project, source, "plain text, not !!binary");
     project_spend(project, &at, strlen(source.yaml->text));
     return compose_interpolate(project, &at, source.origin->scope, source.yaml->text);
 }

@@ -2,6 +2,7 @@
 
 #include "formats/compose/files.h"
 #include "formats/compose/load.h"
+#include "formats/json_values.h"
 
 #include <string.h>
 
@@ -26,11 +27,8 @@ bool service_first_time(struct service *service, const char *topic, const char *
 {
     CLEANUP(arena_free) struct arena scratch = {0};
     const char *key = arena_printf(&scratch, "%s %s", topic, name);
-    if (!project_spend(service->project, service->node, strlen(key)) ||
-        json_object_get(service->seen, key))
-        return false;
-    json_object_set_new_nocheck(service->seen, key, json_true());
-    return true;
+    return project_spend(service->project, service->node, strlen(key)) &&
+           json_set_add(service->seen, key);
 }
 
 static void gather_used(struct service *service, const struct node *node, struct nodes *variables)

@@ -3,23 +3,13 @@
 #include "formats/compose/files.h"
 #include "formats/compose/service.h"
 #include "formats/compose/short_forms.h"
+#include "formats/mount_options.h"
 
 #include <string.h>
 
 enum { MAX_LENDERS = 32 };
 
 static const char API_SOCKET[] = "/var/run/docker.sock";
-
-enum mount_flag { READ_ONLY = 1, NO_EXEC = 2, NO_SUID = 4, NO_DEV = 8, SHARED = 16 };
-enum { TMPFS_FLAGS = NO_EXEC | NO_SUID | NO_DEV };
-
-static const struct {
-    unsigned flag;
-    const char *set, *cleared;
-} flag_names[] = {
-    {READ_ONLY, "ro", "rw"},  {NO_EXEC, "noexec", "exec"},   {NO_SUID, "nosuid", "suid"},
-    {NO_DEV, "nodev", "dev"}, {SHARED, "shared", "private"},
-};
 
 struct mount {
     const char *type, *source, *target, *doubt;
@@ -30,19 +20,13 @@ struct mount {
 /* `options` is as for mount(8). A hole may undo any of them. */
 static void apply_options(struct service *service, const char *options, struct mount *mount)
 {
-    struct strings list = text_split(service->arena, span_of(options ? options : ""), ",");
+    struct strings list = text_split(service->arena, span_of(options), ",");
     FOR_EACH (option, list) {
         if (has_hole(*option) && !strchr(*option, '=')) {
             mount->doubt = hole_doubt(service->arena, *option);
             mount->flags = 0;
         }
-        const char *name = text_equal(*option, "rshared") ? "shared" : *option;
-        FOR_EACH_IN_TABLE (entry, flag_names) {
-            if (text_equal(name, entry->set))
-                mount->flags |= entry->flag;
-            if (text_equal(name, entry->cleared))
-                mount->flags &= ~entry->flag;
-        }
+        mount->flags = mount_flags_after(mount->flags, *option);
     }
 }
 
@@ -54,10 +38,7 @@ static void add_mount(struct service *service, const struct node *at, struct mou
         if (!service_first_time(service, "mount", mount.target))
             return;
     }
-    const char *options = mount.type;
-    FOR_EACH_IN_TABLE (entry, flag_names)
-        if (mount.flags & entry->flag)
-            options = arena_printf(service->arena, "%s,%s", options, entry->set);
+    const char *options = mount_options_text(service->arena, mount.type, mount.flags);
     service_add(service, at,
                 (struct setting){.kind = SETTING_MOUNT,
                                  .name = mount.target,
@@ -92,7 +73,6 @@ static void set_host_path(struct service *service, const struct node *source, st
         mount->file_name = path_basename(source->text);
 }
 
-/* The local driver hands its options to mount(2), so a named volume can be anything. */
 static void apply_driver_options(struct service *service, struct mount *mount)
 {
     const struct node *volume = service_resource(service, "volumes", mount->source);
@@ -103,16 +83,16 @@ static void apply_driver_options(struct service *service, struct mount *mount)
     if (!device || (driver && !has_hole(driver) && !text_equal(driver, "local")))
         return;
     apply_options(service, options, mount);
-    struct strings list = text_split(service->arena, span_of(options ? options : ""), ",");
-    if (strings_contain(list, "bind") || strings_contain(list, "rbind")) {
+    enum volume_backing backing = volume_backing_of(type, options);
+    if (backing == BACKED_BY_BIND) {
         set_host_path(service, device, mount);
-    } else if (text_equal(type, "tmpfs")) {
+    } else if (backing == BACKED_BY_TMPFS) {
         mount->type = "tmpfs";
         mount->source = NULL;
-    } else if (!text_matches(type, "nfs* cifs smb* ceph glusterfs")) {
+    } else if (backing == BACKED_BY_HOST) {
         mount->type = "bind";
         mount->source = NULL;
-        mount->doubt = "The volume's driver_opts mount a filesystem of the host";
+        mount->doubt = BACKED_BY_HOST_DOUBT;
     }
 }
 
@@ -123,14 +103,14 @@ static struct mount read_volume(struct service *service, const struct node *entr
     struct mount mount = {.type = "volume", .target = node_text_at(entry, "target")};
     if (text_equal(type, "tmpfs")) {
         mount.type = "tmpfs";
-        mount.flags = TMPFS_FLAGS;
+        mount.flags = DOCKER_TMPFS_FLAGS;
     } else if (source && (text_matches(type, "bind npipe") || has_hole(source->text))) {
         set_host_path(service, source, &mount);
     } else if (has_hole(type)) {
         mount = (struct mount){.type = "bind", .source = type, .target = mount.target};
     } else if (text_matches(type, "volume image cluster")) {
         mount.source = source ? source->text : NULL;
-        mount.flags = text_equal(type, "image") ? READ_ONLY : 0;
+        mount.flags = text_equal(type, "image") ? MOUNTED_READ_ONLY : 0;
         apply_driver_options(service, &mount);
     } else {
         project_fail(service->project, entry,
@@ -138,7 +118,7 @@ static struct mount read_volume(struct service *service, const struct node *entr
     }
     apply_options(service, node_text_at(entry, "bind.propagation"), &mount);
     const char *read_only = service_flag(service, node_at(entry, "read_only"));
-    mount.flags |= text_equal(read_only, "true") ? READ_ONLY : 0;
+    mount.flags |= text_equal(read_only, "true") ? MOUNTED_READ_ONLY : 0;
     if (has_hole(read_only))
         mount.doubt = hole_doubt(service->arena, read_only);
     return mount;
@@ -166,7 +146,7 @@ static void add_grants(struct service *service, struct lender lender, const char
         const struct node *resource =
             service_resource(service, section, node_text_at(grant, "source"));
         const struct node *file = node_at(resource, "file");
-        struct mount mount = {.type = "bind", .target = grant->key, .flags = READ_ONLY};
+        struct mount mount = {.type = "bind", .target = grant->key, .flags = MOUNTED_READ_ONLY};
         if (file)
             set_host_path(service, file, &mount);
         if (!resource)
@@ -198,7 +178,7 @@ static void add_volumes_from(struct service *service, struct lender borrower,
                                         : node_child(node_at(service->tree, "services"), name),
                             .entry = borrower.entry ? borrower.entry : entry,
                             .flags = borrower.flags |
-                                     (text_ends_with(entry->text, ":ro") ? READ_ONLY : 0),
+                                     (text_ends_with(entry->text, ":ro") ? MOUNTED_READ_ONLY : 0),
                             .depth = borrower.depth + 1};
     if (lender.depth > MAX_LENDERS)
         project_fail(service->project, entry, "'volumes_from' goes round in a loop");
@@ -232,7 +212,7 @@ static void add_tmpfs(struct service *service, const struct node *entry)
     size_t size = strcspn(entry->text, ":");
     struct mount mount = {.type = "tmpfs",
                           .target = arena_copy(service->arena, entry->text, size),
-                          .flags = TMPFS_FLAGS};
+                          .flags = DOCKER_TMPFS_FLAGS};
     apply_options(service, entry->text + size + (entry->text[size] != '\0'), &mount);
     add_mount(service, entry, mount);
 }

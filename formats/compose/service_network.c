@@ -1,6 +1,7 @@
 /* Namespaces, networks and published ports. */
 #include "formats/compose/load.h"
 #include "formats/compose/service.h"
+#include "formats/run_options.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -78,16 +79,19 @@ static void add_existing_network(struct service *service, const struct node *at,
     service_add(service, at, setting);
 }
 
-/* The engine's name for it if it is external; otherwise NULL. */
+/* The engine's name for it if it is there already; otherwise NULL. Compose takes a network that has
+ * the name of one of the engine's own, with no more than a warning. */
 static const char *external_name(struct service *service, const struct node *network)
 {
     const struct node *external = node_at(network, "external");
     const char *flag = external && external->text ? service_flag(service, external) : NULL;
+    const char *name = node_text_at(network, "name");
     if (!external || text_equal(flag, "false"))
-        return NULL;
+        return text_matches(name, "host bridge none") ? name : NULL;
     if (has_hole(flag))
         return flag;
-    const char *name = node_text_at(external->text ? network : external, "name");
+    if (node_at(external, "name"))
+        name = node_text_at(external, "name");
     return name ? name : network->key;
 }
 
@@ -169,13 +173,6 @@ static const char *range_text(struct arena *arena, const struct node *port, stru
                                      : arena_printf(arena, "%lu-%lu", range.first, range.last);
 }
 
-static const char *host_address(struct arena *arena, const char *text)
-{
-    if (text_matches(text, "[[]*]"))
-        text = arena_copy(arena, text + 1, strlen(text) - 2);
-    return !text || text_matches(text, "0.0.0.0 ::") ? "" : text;
-}
-
 static void add_port(struct service *service, const struct node *entry, struct port_range inside,
                      struct port_range outside)
 {
@@ -188,7 +185,7 @@ static void add_port(struct service *service, const struct node *entry, struct p
         .name = arena_printf(arena, "%s/%s", range_text(arena, node_at(entry, "target"), inside),
                              protocol),
         .value = range_text(arena, node_at(entry, "published"), outside),
-        .options = host_address(arena, node_text_at(entry, "host_ip"))};
+        .options = published_address(arena, node_text_at(entry, "host_ip"))};
     const char *identity =
         arena_printf(arena, "%s %s %s", setting.name, setting.value, setting.options);
     if (service_first_time(service, "port", identity))

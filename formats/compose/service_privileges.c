@@ -30,7 +30,7 @@ static void read_seccomp_profile(struct service *service, const struct node *ent
         setting->doubt = "The seccomp profile's file is missing";
     else if (profile.data[strspn(profile.data, " \t\r\n")] != '{')
         project_fail(project, entry, "the seccomp profile is not a JSON object");
-    setting->value = profile.data;
+    setting->value = profile.data ? seccomp_option_value(profile.data) : NULL;
 }
 
 /* An option with a hole in its name may be any. */

@@ -1,5 +1,7 @@
 #include "formats/compose/unused.h"
 
+#include "formats/json_values.h"
+
 #include <string.h>
 
 struct noted_value {
@@ -55,11 +57,10 @@ void compose_add_unused_values(struct project *project)
     FOR_EACH (workload, reading->workloads)
         FOR_EACH (setting, workload->settings)
             if (setting->written)
-                json_object_set_new_nocheck(seen, setting->written, json_true());
+                json_set_add(seen, setting->written);
     FOR_EACH (noted, project->noted) {
-        if (reading->workloads.count == 0 || json_object_get(seen, noted->setting.written))
+        if (reading->workloads.count == 0 || !json_set_add(seen, noted->setting.written))
             continue;
-        json_object_set_new_nocheck(seen, noted->setting.written, json_true());
         struct workload *workload = workload_of(reading, noted->service);
         APPEND(project->arena, workload->settings, noted->setting);
     }

@@ -2,6 +2,7 @@
 
 #include "formats/dockerfile/stages.h"
 #include "formats/dockerfile/users.h"
+#include "formats/json_values.h"
 #include "formats/templates.h"
 
 #include <errno.h>
@@ -87,11 +88,10 @@ static void demote_replaced_variables(struct workload *workload)
         struct setting *variable = &workload->settings.items[i - 1];
         if (variable->kind != SETTING_VARIABLE)
             continue;
-        if (json_object_get(seen, variable->name)) {
+        if (!json_set_add(seen, variable->name)) {
             variable->kind = SETTING_TEXT;
             variable->options = "replaced variable";
         }
-        json_object_set_new_nocheck(seen, variable->name, json_true());
     }
 }
 

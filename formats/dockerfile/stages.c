@@ -1,6 +1,7 @@
 #include "formats/dockerfile/stages.h"
 
 #include "formats/dockerfile/builder.h"
+#include "formats/json_values.h"
 #include "formats/shell_words.h"
 
 #include <string.h>
@@ -99,8 +100,7 @@ static int read_run(struct builder *builder)
         struct span name = {at, shell_name_size(at)};
         const struct variable *variable =
             find_variable(&builder->expander, builder->stage->state.scope, name);
-        if (variable && variable->value.text && !json_object_get(told, variable->name)) {
-            json_object_set_new_nocheck(told, variable->name, json_true());
+        if (variable && variable->value.text && json_set_add(told, variable->name)) {
             buffer_printf(&builder->step, "%s=", variable->name);
             shell_quote(&builder->step, span_of(variable->value.text));
             buffer_append_text(&builder->step, " ");

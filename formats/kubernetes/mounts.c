@@ -1,5 +1,7 @@
 #include "formats/kubernetes/container.h"
 
+#include "formats/mount_options.h"
+
 const struct field *volume_of(const struct container *container, const struct field *mount)
 {
     const json_t *index = json_object_get(container->pod->volumes, field_text(mount, "name"));
@@ -46,9 +48,9 @@ static void add_mount(const struct container *container, const struct field *mou
     }
     if (setting.name[0] != '/')
         setting.name = path_join(container->arena, "/", setting.name);
-    setting.options =
-        arena_printf(container->arena, "%s%s%s", type, is_read_only(volume, mount) ? ",ro" : "",
-                     field_is(mount, "mountPropagation", "Bidirectional") ? ",shared" : "");
+    unsigned flags = is_read_only(volume, mount) ? MOUNTED_READ_ONLY : 0;
+    flags |= field_is(mount, "mountPropagation", "Bidirectional") ? MOUNTED_SHARED : 0;
+    setting.options = mount_options_text(container->arena, type, flags);
     container_add(container, mount, setting);
 }
 

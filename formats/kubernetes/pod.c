@@ -1,6 +1,7 @@
 #include "formats/kubernetes/container.h"
 
 #include "formats/kubernetes/schema.h"
+#include "formats/run_options.h"
 
 #include <inttypes.h>
 
@@ -48,13 +49,12 @@ static void add_ports(const struct container *container)
         const char *protocol = field_is(port, "protocol", "UDP")    ? "udp"
                                : field_is(port, "protocol", "SCTP") ? "sctp"
                                                                     : "tcp";
-        container_add(
-            container, published,
-            (struct setting){
-                .kind = SETTING_PORT,
-                .name = arena_printf(container->arena, "%s/%s", inside ? inside : "0", protocol),
-                .value = published->text,
-                .options = text_matches(address, "0.0.0.0 ::") || !address ? "" : address});
+        container_add(container, published,
+                      (struct setting){.kind = SETTING_PORT,
+                                       .name = arena_printf(container->arena, "%s/%s",
+                                                            inside ? inside : "0", protocol),
+                                       .value = published->text,
+                                       .options = published_address(container->arena, address)});
     }
 }
 

@@ -1,38 +1,28 @@
 #include "formats/kubernetes/stores.h"
 
 #include "formats/credentials.h"
+#include "formats/encoding.h"
 #include "formats/kubernetes/schema.h"
 
 #include <string.h>
-
-static const char BASE64[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 /* Text that is not base64 stays as it is: whoever forgot to encode a token has still written it
  * down. A NUL would hide what follows, and becomes a line break. */
 static const char *decode_base64(struct arena *arena, const char *text)
 {
-    char *decoded = arena_alloc(arena, strlen(text) + 1);
-    size_t size = 0;
-    size_t symbols = 0;
-    uint32_t bits = 0;
-    for (const char *at = text; *at; at++) {
-        const char *symbol = strchr(BASE64, *at);
-        if (*at == '\r' || *at == '\n')
-            continue;
-        if (!symbol && at[strspn(at, "=\r\n")] != '\0')
-            return text;
-        bits = bits << 6 | (symbol ? (uint32_t)(symbol - BASE64) : 0);
-        size_t place = symbols++ % 4;
-        char byte = (char)(bits >> (6 - 2 * place));
-        if (symbol && place > 0)
-            decoded[size++] = (char)(byte ? byte : '\n');
-        if (!symbol && symbols % 4 == 0)
-            break;
-    }
+    const char *joined = text_join(arena, text_split(arena, span_of(text), "\r\n"), "");
+    const char *padding = joined + strspn(joined, BASE64_DIGITS);
+    if (padding[strspn(padding, "=")] != '\0' || strlen(joined) % 4 != 0)
+        return text;
+    struct span bytes = encoding_decode_base64(arena, joined, BASE64_DIGITS);
+    char *decoded = arena_copy(arena, bytes.data, bytes.size);
+    for (size_t i = 0; i < bytes.size; i++)
+        if (decoded[i] == '\0')
+            decoded[i] = '\n';
     /* As `echo TOKEN | base64` leaves it. */
-    if (size > 0 && decoded[size - 1] == '\n')
-        decoded[size - 1] = '\0';
-    return symbols % 4 == 0 ? decoded : text;
+    if (text_ends_with(decoded, "\n"))
+        decoded[bytes.size - 1] = '\0';
+    return decoded;
 }
 
 bool is_store(const struct object *object)

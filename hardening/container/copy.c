@@ -114,6 +114,7 @@ static void forget_addresses(json_t *networks)
     json_object_foreach (networks, name, settings) {
         json_object_del(settings, "Aliases");
         json_object_del(settings, "IPAMConfig");
+        json_object_del(settings, "MacAddress");
     }
 }
 

@@ -3,6 +3,7 @@
 #include "formats/json_values.h"
 #include "scanner/declared.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -101,6 +102,20 @@ static void pin_ports(const struct container *original, json_t *host)
     }
 }
 
+/* Since API 1.52 only the endpoint has it, and does not say whether it was asked for. Docker up to
+ * 27 makes one of the IP address, which another container may get next. Later ones are random. */
+static json_t *lasting_mac_address(struct arena *arena, const json_t *endpoint)
+{
+    const char *mac = json_text_at(endpoint, "MacAddress");
+    const char *address = json_text_at(endpoint, "IPAddress");
+    unsigned char ip[4] = {0};
+    if (address)
+        inet_pton(AF_INET, address, ip);
+    const char *derived =
+        arena_printf(arena, "02:42:%02x:%02x:%02x:%02x", ip[0], ip[1], ip[2], ip[3]);
+    return mac && *mac && !text_equal(mac, derived) ? json_at(endpoint, "MacAddress") : NULL;
+}
+
 /* What was asked of each network, without what the engine filled in. */
 static json_t *network_settings(struct arena *arena, const struct container *original)
 {
@@ -116,12 +131,14 @@ static json_t *network_settings(struct arena *arena, const struct container *ori
         FOR_EACH (alias, all)
             if (strlen(*alias) != SHORT_ID_LENGTH || !text_starts_with(original->id, *alias))
                 APPEND(arena, aliases, *alias);
-        json_object_set_new(networks, name,
-                            json_pack("{so sO* sO* sO* sO*}", "Aliases", json_text_array(aliases),
-                                      "IPAMConfig", json_at(endpoint, "IPAMConfig"), "Links",
-                                      json_at(endpoint, "Links"), "DriverOpts",
-                                      json_at(endpoint, "DriverOpts"), "GwPriority",
-                                      json_at(endpoint, "GwPriority")));
+        json_object_set_new(
+            networks, name,
+            json_pack("{so sO* sO* sO* sO* sO*}", "Aliases", json_text_array(aliases), "IPAMConfig",
+                      json_at(endpoint, "IPAMConfig"), "Links", json_at(endpoint, "Links"),
+                      "DriverOpts", json_at(endpoint, "DriverOpts"), "GwPriority",
+                      json_at(endpoint, "GwPriority"), "MacAddress",
+                      container_is_podmans(original) ? NULL
+                                                     : lasting_mac_address(arena, endpoint)));
     }
     return networks;
 }

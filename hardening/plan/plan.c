@@ -33,9 +33,23 @@ const char *moved_secret_path(struct arena *arena, const char *name)
     return path_join(arena, SECRETS_FOLDER, name);
 }
 
+/* Its API lists as dropped only what is among its own defaults, which lack three of Docker's. */
+static capability_set withheld_by_podman(const struct container *container)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    capability_set withheld =
+        CAPABILITY_BIT(CAP_AUDIT_WRITE) | CAPABILITY_BIT(CAP_MKNOD) | CAPABILITY_BIT(CAP_NET_RAW);
+    struct strings added = json_strings_at(&arena, container->inspect, "HostConfig.CapAdd");
+    FOR_EACH (name, added)
+        withheld &= ~capability_parse(*name);
+    return json_is_true(json_at(container->inspect, "HostConfig.Privileged")) ? 0 : withheld;
+}
+
 capability_set plan_given_capabilities(const struct container *container)
 {
     capability_set given = configured_capabilities(container->inspect);
+    if (container_is_podmans(container))
+        given &= ~withheld_by_podman(container);
     /* Older engines refuse the names of the newest ones. */
     bool everything = capability_in(given, CAP_LAST_CAP) && capability_in(given, CAP_SYS_MODULE);
     return everything ? given & (CAPABILITY_BIT(CAP_AUDIT_READ + 1) - 1) : given;

@@ -11,6 +11,7 @@ struct channel {
     int (*wait)(struct channel *, struct error *); /* for one step towards more in the inbox */
     void (*close)(struct channel *);               /* may be NULL */
     const struct job *job;
+    bool is_http;
     json_t *inbox; /* an array of the messages that have come */
 
     /* The session keeps these up to date, since HTTP repeats parts of them in headers. */

@@ -188,10 +188,12 @@ struct channel *channel_over_http(const struct job *job, const char *url, struct
                                   struct error *error)
 {
     struct http_channel *self = arena_alloc(job->arena, sizeof *self);
-    *self = (struct http_channel){
-        .channel = {.send = post, .wait = wait_for_message, .close = close_connections},
-        .url = url,
-        .headers = headers};
+    *self = (struct http_channel){.channel = {.send = post,
+                                              .wait = wait_for_message,
+                                              .close = close_connections,
+                                              .is_http = true},
+                                  .url = url,
+                                  .headers = headers};
     if (http_open(&self->http, job, error) < 0)
         return NULL;
     channel_init(&self->channel, job);

@@ -1,5 +1,5 @@
 /* One command of the policy: it must exit with 0, and print what is expected. */
-#include "hardening/verify/outcome.h"
+#include "hardening/verify/checks.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* One server: connect, list, make the policy's calls, and stop it. */
-#include "hardening/verify/outcome.h"
+#include "hardening/verify/checks.h"
 
 #include "formats/json_values.h"
 #include "formats/wrapped_command.h"

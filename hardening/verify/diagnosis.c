@@ -1,10 +1,12 @@
 #include "hardening/verify/diagnosis.h"
 
+#include "hardening/verify/program.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 
-enum { REFUSED = 125, KILLED = 128 };
+enum { REFUSED = 125 };
 #define SEARCHED_SIZE (8 * KIB)
 
 struct symptom {

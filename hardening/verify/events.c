@@ -1,5 +1,7 @@
 #include "hardening/verify/events.h"
 
+#include "formats/encoding.h"
+
 #include <string.h>
 
 /* The value, if `line` is that field. */
@@ -30,13 +32,14 @@ static void read_field(struct events *events, struct span line)
         events->has_data = true;
     } else if (is_field(line, "event", &value)) {
         replace(&events->type, value);
-    } else if (is_field(line, "id", &value) && !memchr(value.data, '\r', value.size)) {
+    } else if (is_field(line, "id", &value) && !memchr(value.data, '\0', value.size)) {
         replace(&events->last_id, value);
     } else if (is_field(line, "retry", &value)) {
         CLEANUP(buffer_free) struct buffer number = {0};
         replace(&number, value);
-        if (!text_to_number(number.data, 10, &events->retry_ms))
-            events->retry_ms = 0;
+        uint64_t milliseconds = 0;
+        if (text_to_number(number.data, 10, &milliseconds))
+            events->retry_ms = milliseconds;
     }
 }
 
@@ -51,7 +54,10 @@ bool events_next(struct events *events, struct lines *lines)
 {
     if (events->returned)
         events_restart(events);
+    lines->ends_at_cr = true;
     for (struct span line; !events->returned && lines_next(lines, &line);) {
+        size_t mark = encoding_mark_size(line);
+        line = (struct span){line.data + mark, line.size - mark};
         if (line.size > 0)
             read_field(events, line);
         else if (events->has_data)

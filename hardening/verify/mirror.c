@@ -76,3 +76,49 @@ void mirror_request(struct arena *arena, const json_t *request, const json_t *to
     mirror_arguments(arena, json_at(json_object_get(tools, tool), "inputSchema"),
                      json_at(request, "params.arguments"), headers);
 }
+
+struct marks {
+    struct arena arena;
+    json_t *names; /* in lower case */
+};
+
+static bool accepts_mark(struct marks *marks, const json_t *schema)
+{
+    const char *name = json_text_at(schema, "x-mcp-header");
+    return is_token(name) && !text_matches(json_text_at(schema, "type"), "number object array") &&
+           json_set_add(marks->names, text_lower(&marks->arena, name));
+}
+
+/* A mark may stand only where `properties` alone lead to it. `schema` may be a list of them. */
+// NOLINTNEXTLINE(misc-no-recursion): bounded by jansson's limit on depth
+static bool accepts_schema(struct marks *marks, json_t *schema, bool reachable)
+{
+    static const char maps[] = "properties patternProperties dependentSchemas $defs definitions";
+    static const char nested[] = "*[iI]tems contains additionalProperties unevaluatedProperties "
+                                 "propertyNames oneOf anyOf allOf not if then else";
+    bool accepted = !json_at(schema, "x-mcp-header") || (reachable && accepts_mark(marks, schema));
+    for (size_t i = 0; i < json_array_size(schema); i++)
+        accepted &= accepts_schema(marks, json_array_get(schema, i), false);
+    const char *keyword = NULL;
+    json_t *value = NULL;
+    json_object_foreach (schema, keyword, value) {
+        const char *name = NULL;
+        json_t *member = NULL;
+        if (text_matches(keyword, nested))
+            accepted &= accepts_schema(marks, value, false);
+        else if (text_matches(keyword, maps))
+            json_object_foreach (value, name, member)
+                accepted &=
+                    accepts_schema(marks, member, reachable && text_equal(keyword, "properties"));
+    }
+    return accepted;
+}
+
+bool mirror_accepts_tool(const json_t *tool)
+{
+    json_auto_t *names = must_have(json_object());
+    struct marks marks = {.names = names};
+    bool accepted = accepts_schema(&marks, json_at(tool, "inputSchema"), true);
+    arena_free(&marks.arena);
+    return accepted;
+}

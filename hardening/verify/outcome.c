@@ -2,10 +2,9 @@
 
 #include "formats/json_values.h"
 #include "hardening/verify/diagnosis.h"
+#include "hardening/verify/program.h"
 
 #include <string.h>
-
-enum { KILLED = 128 };
 
 json_t *outcome_of_server(const struct listed_server *server)
 {

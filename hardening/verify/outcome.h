@@ -1,12 +1,8 @@
-/* Carries out one entry of a checklist, and says what came of it as an entry of the report. */
+/* What came of one server or command, as an entry of the report. */
 #pragma once
 
 #include "hardening/verify/checklist.h"
 #include "hardening/verify/program.h"
-
-json_t *check_server(const struct job *job, const struct listed_server *server);
-json_t *check_command(const struct job *job, const struct policy_command *command,
-                      struct strings environment);
 
 /* Entries with all their keys, for what has not been tried yet. */
 json_t *outcome_of_server(const struct listed_server *server);

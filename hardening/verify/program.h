@@ -8,6 +8,8 @@
 /* How much a server may say in all, on any transport. */
 #define MAX_OUTPUT_SIZE (32 * MIB)
 
+enum { KILLED = 128 }; /* plus N is the status after signal N */
+
 struct program {
     const struct program_kind *kind; /* NULL unless it was started */
     void *state;                     /* the kind's own */
@@ -16,7 +18,7 @@ struct program {
     size_t output_size;   /* of all that it ever wrote there */
     bool output_closed;
     bool ended;
-    int status; /* once it has ended; 128 + N after signal N */
+    int status; /* once it has ended */
 };
 
 /* Start with {0}. On this machine, `spec->variables` are the whole environment. */

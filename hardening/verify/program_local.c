@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STREAMS = 3, CANNOT_RUN = 126, NOT_FOUND = 127, KILLED = 128, LAST_READS = 32 };
+enum { STREAMS = 3, CANNOT_RUN = 126, NOT_FOUND = 127, LAST_READS = 32 };
 
 struct local {
     pid_t pid;

@@ -1,5 +1,5 @@
 /* Runs a checklist: one worker process for each server and each command, side by side. */
-#include "hardening/verify/outcome.h"
+#include "hardening/verify/checks.h"
 
 #include "base/child.h"
 #include "formats/json_values.h"

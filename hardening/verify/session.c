@@ -95,11 +95,23 @@ static json_t *exchange(struct session *session, const char *method, json_t *par
     return send_message(session, request, error) < 0 ? NULL : await_response(session, error);
 }
 
+/* Other types belong to extensions, of which we offer none. */
+static bool is_of_known_type(const struct session *session, const json_t *result)
+{
+    const json_t *type = json_object_get(result, "resultType");
+    return !type || !revision_is_stateless(session->channel->revision) ||
+           text_matches(json_string_value(type), "complete input_required");
+}
+
 /* Borrowed from `response`. The error's code is ENOSYS for an unknown method, and EPROTO for any
  * other refusal. */
 static json_t *result_of(const struct session *session, const json_t *response, struct error *error)
 {
     json_t *result = json_object_get(response, "result");
+    if (!is_of_known_type(session, result)) {
+        error_set(error, "its answer has a resultType that clients do not know");
+        return NULL;
+    }
     if (!response || json_is_object(result))
         return result;
     if (!json_is_object(json_object_get(response, "error"))) {

@@ -1,6 +1,7 @@
 #include "hardening/verify/tools.h"
 
 #include "formats/json_values.h"
+#include "hardening/verify/mirror.h"
 
 #include <sha2.h>
 #include <string.h>
@@ -36,6 +37,12 @@ static void note_tool(const struct mask *mask, const json_t *tool, json_t *outco
                   "input_schema_sha256", digest_of(mask, json_at(tool, "inputSchema"))));
 }
 
+static bool clients_leave_out(const struct channel *channel, const json_t *tool)
+{
+    return channel->is_http && revision_is_stateless(channel->revision) &&
+           !mirror_accepts_tool(tool);
+}
+
 int tools_list(struct session *session, json_t *outcome, struct error *error)
 {
     json_auto_t *tools = session_list(session, "tools", error);
@@ -47,8 +54,12 @@ int tools_list(struct session *session, json_t *outcome, struct error *error)
         const char *name = json_text_at(tool, "name");
         if (!name)
             return error_set(error, "it lists a tool that has no name");
+        if (!json_is_object(json_at(tool, "inputSchema")))
+            return error_set(error, "its tool '%s' has no inputSchema, so clients refuse the list",
+                             mask_quote(&session->channel->job->mask, span_of(name), NAME_WIDTH));
         json_object_set(session->channel->tools, name, tool);
-        note_tool(&session->channel->job->mask, tool, outcome);
+        if (!clients_leave_out(session->channel, tool))
+            note_tool(&session->channel->job->mask, tool, outcome);
     }
     return 0;
 }
@@ -83,6 +94,22 @@ static void collect_text(const json_t *result, struct buffer *text)
         buffer_join(text, "\n", structured);
 }
 
+/* The official clients turn such a result into an error, whatever it says. */
+static int check_form(const json_t *tool, const json_t *result, struct error *error)
+{
+    const json_t *content = json_at(result, "content");
+    const json_t *failed = json_at(result, "isError");
+    if (content && !json_is_array(content))
+        return error_set(error, "the result's content is not a list");
+    if (failed && !json_is_boolean(failed) && !json_is_null(failed))
+        return error_set(error, "the result's isError is neither true nor false");
+    if (json_is_object(json_at(tool, "outputSchema")) && !json_is_true(failed) &&
+        !json_at(result, "structuredContent"))
+        return error_set(error,
+                         "the tool has an outputSchema, and its result no structuredContent");
+    return 0;
+}
+
 static int judge(const struct mask *mask, const json_t *result, const char *expected,
                  struct error *error)
 {
@@ -102,9 +129,15 @@ static int judge(const struct mask *mask, const json_t *result, const char *expe
 int tools_call(struct session *session, const struct policy_call *call, struct error *error)
 {
     const struct channel *channel = session->channel;
-    if (!json_object_get(channel->tools, call->tool))
+    const json_t *tool = json_object_get(channel->tools, call->tool);
+    if (!tool)
         return refuse_unlisted(channel, call->tool, error);
+    if (clients_leave_out(channel, tool))
+        return error_set(error,
+                         "the tool has an x-mcp-header that is not valid, so clients leave it out");
     json_auto_t *arguments = must_have(json_loads(call->arguments, 0, NULL));
     json_auto_t *result = session_call(session, call->tool, arguments, error);
-    return result ? judge(&channel->job->mask, result, call->expect, error) : -1;
+    if (!result || check_form(tool, result, error) < 0)
+        return -1;
+    return judge(&channel->job->mask, result, call->expect, error);
 }

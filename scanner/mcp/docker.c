@@ -14,7 +14,8 @@ static const char SWITCH_LETTERS[] = "ditPq";
 static const char switches[] =
     "-- --rm --rmi --detach --interactive --tty --init --privileged --read-only --read-only-tmpfs "
     "--publish-all --quiet --no-healthcheck --no-hosts --oom-kill-disable --sig-proxy --replace "
-    "--disable-content-trust --use-api-socket --env-host --http-proxy --tls-verify --unsetenv-all";
+    "--disable-content-trust --use-api-socket --env-host --http-proxy --tls-verify --unsetenv-all "
+    "--no-hostname --rootfs --passwd";
 
 static const struct flag {
     const char *options, *values;
@@ -25,7 +26,8 @@ static const struct flag {
     {"--use-api-socket", "[tT]* 1", "lets it command the engine", true},
     {"--env-host", "[tT]* 1", "hands it the agent's whole environment", true},
     {"--pid", "host", "shows it the host's processes", true},
-    {"--network --net", "host", "puts it on the host's network", false},
+    {"--network --net", "host name=host name=host,* *,name=host *,name=host,*",
+     "puts it on the host's network", false},
     {"--ipc --uts --userns --cgroupns", "host", "shares that namespace with the host", false},
     {"--security-opt",
      "seccomp[=:]unconfined apparmor[=:]unconfined systempaths[=:]unconfined label[=:]disable "

@@ -85,6 +85,28 @@ END
         "namespaces.host-user runtime.shared-kernel"
 }
 
+test_a_profile_with_no_known_key_is_no_filter() {
+    echo '{"default_action": "SCMP_ACT_ERRNO"}' >profile.json
+    run agent --security-opt seccomp=profile.json base sleep 1000
+    docker inspect agent >inspect.json
+    for target in agent inspect.json; do
+        audit "$target"
+        expect fail seccomp.disabled
+    done
+}
+
+test_podmans_description_has_the_findings_of_its_container() {
+    local CONFIG_RULES='^(caps|mounts.writable-exec$)'
+    start_podman && import_image base "$WORK/base" podman
+    podman run -d --name described --network none --cap-drop ALL --tmpfs /scratch base sleep 1000 >/dev/null
+    podman inspect described >inspect.json
+    audit described
+    verdicts | grep -v ' /dev' >running
+    audit inspect.json
+    verdicts | diff running -
+    expect fail mounts.writable-exec
+}
+
 test_a_service_has_the_user_of_its_image_where_the_engine_has_that() {
     tar -C "$WORK/base" -c etc | docker import -c 'USER 1000' - unprivileged:1
     for image in unprivileged:1 base absent; do

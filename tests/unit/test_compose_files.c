@@ -173,6 +173,29 @@ static void no_shape_of_a_service_breaks_the_reader(void **state)
     }
 }
 
+static void the_environment_chooses_the_env_files(void **state)
+{
+    static const char project[] =
+        SERVICE("user: ${U:-none}") "== .env\nU=beside\n== a\nU=a\n== b\nU=b";
+    static const char *cases[][2] = {
+        {"COMPOSE_ENV_FILES=", "beside"},
+        {"COMPOSE_ENV_FILES=a,b", "b"},
+        {"COMPOSE_DISABLE_ENV_FILE=true", "none"},
+        {"COMPOSE_ENV_FILES=missing", NULL},
+    };
+    FOR_EACH_IN_TABLE (one, cases) {
+        struct reading reading;
+        struct error error;
+        assert_int_equal(read_project(*state, project, &reading, &error), 0);
+        reading.workloads.count = 0;
+        reading.environment = (struct strings){*one, 1};
+        assert_int_equal(compose_read(&reading, &error), (*one)[1] ? 0 : -1);
+        if ((*one)[1])
+            assert_string_equal(workload_value(reading.workloads.items, SETTING_USER, NULL),
+                                (*one)[1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +206,7 @@ int main(void)
         TEST(a_missing_file_or_a_loop_is_an_error),
         TEST(what_doubles_at_each_step_is_refused),
         TEST(no_shape_of_a_service_breaks_the_reader),
+        TEST(the_environment_chooses_the_env_files),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

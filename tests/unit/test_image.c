@@ -1,6 +1,7 @@
 #include "base/root.h"
 #include "formats/image_json.h"
 #include "formats/json_values.h"
+#include "formats/workload.h"
 #include "scanner/image/places.h"
 #include "scanner/image/records.h"
 #include "tests/unit/unit.h"
@@ -193,6 +194,23 @@ static void an_instruction_is_shown_without_its_credentials(void **state)
     }
 }
 
+static void the_user_is_the_one_that_go_would_read(void **state)
+{
+    static const char *const configs[] = {
+        "\"User\":\"1\",\"user\":\"1\",\"User\":\"0\"",
+        "\"User\":\"1\",\"U\\u017fer\":\"0\"",
+    };
+    FOR_EACH_IN_TABLE (members, configs) {
+        struct error error;
+        const char *text = arena_printf(*state, "{\"rootfs\":{},\"config\":{%s}}", *members);
+        json_auto_t *config = image_config_parse(*state, span_of(text), &error);
+        struct workload workload;
+        assert_int_equal(workload_from_json(*state, json_at(config, "workload"), &workload, &error),
+                         0);
+        assert_string_equal(workload_value(&workload, SETTING_USER, NULL), "0");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +220,7 @@ int main(void)
         TEST(damaged_records_are_never_read_past_their_end),
         TEST(damaged_documents_give_an_answer_or_a_line),
         TEST(an_instruction_is_shown_without_its_credentials),
+        TEST(the_user_is_the_one_that_go_would_read),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -212,6 +212,8 @@ static void docker_flags_count_up_to_the_image(void **state)
          "docker-flag --cap-add cap_sys_admin"},
         {"docker run --net host --pid=host i:1.0",
          "docker-flag --net=host, docker-flag --pid=host"},
+        {"docker run --network name=host i:1.0", "docker-flag --network=name=host"},
+        {"podman run --no-hostname -v /run:/s i:1.0", "docker-flag -v /run"},
         {"docker run --security-opt seccomp:unconfined i:1.0",
          "docker-flag --security-opt=seccomp:unconfined"},
         {"docker run -iv/var/run/docker.sock:/s:ro i:1.0", "docker-flag -v /var/run/docker.sock"},

@@ -5,26 +5,19 @@
 #include "hardening/verify/secrets.h"
 #include "hardening/verify/verify.h"
 
+#include "hardening/verify/tools.h"
+#include "tests/unit/json.h"
 #include "tests/unit/unit.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* JSON with ' for ". */
-static json_t *json_of(struct arena *arena, const char *text)
-{
-    char *copy = arena_strdup(arena, text);
-    for (char *quote = copy; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    return must_have(json_loads(copy, 0, NULL));
-}
-
 static void events_are_the_same_however_the_bytes_arrive(void **state)
 {
     (void)state;
-    static const char stream[] = ": comment\r\nevent: endpoint\r\ndata: /a\r\n\r\n"
-                                 "event: dropped\n\n"
+    static const char stream[] = "\ufeffevent: endpoint\r\n: comment\r\ndata: /a\r\n\r\n"
+                                 "event: dropped\r\r"
                                  "id: 7\ndata:one\ndata\ndata:  two\ndatum: no\n\n"
                                  "data: unfinished\n";
     for (size_t step = 1; step < sizeof stream; step++) {
@@ -162,6 +155,75 @@ static void only_a_launcher_that_has_the_secret_does_without_a_removed_variable(
     assert_string_equal(text_join(&arena, failing, " "), "bare no-secret");
 }
 
+/* A server of the newest revision, behind HTTP, with one tool. */
+struct scripted_channel {
+    struct channel channel;
+    json_t *tool, *result;
+};
+
+static int answer_at_once(struct channel *channel, const json_t *request, struct error *error)
+{
+    (void)error;
+    const struct scripted_channel *server = (struct scripted_channel *)channel;
+    bool lists = text_equal(json_text_at(request, "method"), "tools/list");
+    json_t *result =
+        lists ? json_pack("{s[O]}", "tools", server->tool) : json_incref(server->result);
+    return json_array_append_new(
+        channel->inbox, json_pack("{sO so}", "id", json_at(request, "id"), "result", result));
+}
+
+/* Why listing and calling it fails, or "". */
+static const char *try_tool(struct arena *arena, const char *members, const char *answer)
+{
+    CLEANUP(detector_free) struct detector *detector = detector_new();
+    struct job job = job_grace(&(struct job){arena, .mask = {arena, detector, {0}}}, 60000);
+    json_auto_t *tool = json_of(arena, arena_printf(arena, "{%s, 'name': 't'}", members));
+    json_auto_t *result = json_of(arena, answer);
+    json_auto_t *outcome = json_of(arena, "{'tools': [], 'definitions': {}}");
+    struct scripted_channel server = {
+        {.send = answer_at_once, .is_http = true, .revision = FIRST_STATELESS_REVISION},
+        tool,
+        result};
+    channel_init(&server.channel, &job);
+    CLEANUP(session_close)
+    struct session session = {&server.channel, .capabilities = json_of(arena, "{'tools': {}}")};
+    struct error error;
+    bool works =
+        tools_list(&session, outcome, &error) == 0 &&
+        tools_call(&session, &(struct policy_call){.tool = "t", .arguments = "{}"}, &error) == 0;
+    return works ? "" : arena_strdup(arena, error.message);
+}
+
+#define SCHEMA "'inputSchema': {}"
+#define PROPERTIES(members) "'inputSchema': {'properties': {" members "}}"
+
+static void what_clients_would_refuse_does_not_pass(void **state)
+{
+    static const struct {
+        const char *tool, *result, *error;
+    } cases[] = {
+        {SCHEMA, "{'resultType': 'complete', 'content': [], 'isError': false}", ""},
+        {SCHEMA, "{'resultType': 'task'}", "*resultType*"},
+        {SCHEMA, "{'content': 'text'}", "*not?a?list"},
+        {SCHEMA, "{'content': [], 'isError': 'true'}", "*isError*"},
+        {"'title': ''", "{}", "*no?inputSchema*"},
+        {SCHEMA ", 'outputSchema': {}", "{'content': []}", "*no?structuredContent"},
+        {SCHEMA ", 'outputSchema': {}", "{'isError': true}", "*reported?an?error*"},
+        {SCHEMA ", 'outputSchema': {}", "{'structuredContent': {}}", ""},
+        {PROPERTIES("'x-mcp-header': {'properties': {'a': {'x-mcp-header': 'A'}}}"), "{}", ""},
+        {PROPERTIES("'a': {'x-mcp-header': 'A B'}"), "{}", "*x-mcp-header*"},
+        {PROPERTIES("'a': {'x-mcp-header': 'A', 'type': 'number'}"), "{}", "*x-mcp-header*"},
+        {PROPERTIES("'a': {'x-mcp-header': 'A'}, 'b': {'x-mcp-header': 'a'}"), "{}",
+         "*x-mcp-header*"},
+        {PROPERTIES("'a': {'anyOf': [{'x-mcp-header': 'A'}]}"), "{}", "*x-mcp-header*"},
+    };
+    FOR_EACH_IN_TABLE (one, cases) {
+        const char *error = try_tool(*state, one->tool, one->result);
+        if (*one->error ? !text_matches(error, one->error) : *error != '\0')
+            fail_msg("%s with %s: '%s'", one->tool, one->result, error);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +233,7 @@ int main(void)
         TEST(a_key_in_a_url_is_masked_and_plain_settings_are_not),
         TEST(only_what_worked_before_is_a_regression),
         TEST(only_a_launcher_that_has_the_secret_does_without_a_removed_variable),
+        TEST(what_clients_would_refuse_does_not_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
