@@ -2,6 +2,7 @@
 
 #include "formats/json_values.h"
 #include "reports/layout.h"
+#include "rules/index.h"
 
 enum { TARGETS_NAMED = 5 };
 
@@ -111,12 +112,9 @@ static void append_standing(struct buffer *output, struct text_style style,
         const char *path = text_equal(repair->path, repair->target) ? NULL : repair->path;
         const char *text = repair_text(&arena, repair);
         const char *key = arena_printf(&arena, "%s\n%s", path ? path : "", text);
-        json_t *index = json_object_get(index_by_key, key);
-        size_t at = index ? (size_t)json_integer_value(index) : items.count;
-        if (at >= items.count) {
-            json_object_set_new(index_by_key, key, json_integer((json_int_t)at));
+        size_t at = index_position(index_by_key, key, items.count);
+        if (at >= items.count)
             APPEND(&arena, items, {path, .text = text});
-        }
         APPEND(&arena, items.items[at].targets, repair->target);
     }
     if (items.count > 0)

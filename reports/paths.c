@@ -3,8 +3,6 @@
 #include "formats/json_values.h"
 #include "reports/layout.h"
 
-#include <ctype.h>
-
 enum { FEW_PATHS = 3 };
 
 const char *path_heading(struct arena *arena, const struct exposure_path *path)
@@ -27,9 +25,7 @@ static void append_path(struct buffer *output, struct text_style style, size_t i
                         const struct exposure_path *path)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    char *label = arena_strdup(&arena, severity_name(path->severity));
-    for (char *c = label; *c; c++)
-        *c = (char)toupper((unsigned char)*c);
+    const char *label = severity_label(path->severity);
     append_paragraph(output, style, styled(&arena, style, severity_ansi(path->severity), label),
                      indent, styled(&arena, style, BOLD, path_heading(&arena, path)));
     FOR_EACH (step, path->steps)

@@ -70,11 +70,19 @@ static void describe_sandbox(struct scan *scan)
                                O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
+/* A process that is closed to the auditor shows only its title, which any workload can take. */
+static bool must_trust_the_engine(const struct scan *scan, const struct process *anchor)
+{
+    return process_namespace(anchor->fd, NS_PID) == 0 &&
+           text_matches(workload_value(&scan->workload, SETTING_RUNTIME, NULL),
+                        "runc crun io.containerd.runc.*");
+}
+
 static int scope_from_process(struct scan *scan, const struct process *anchor, struct error *error)
 {
     machine_join_cgroup_namespace();
     scan->cgroup_fd = fcntl(anchor->fd, F_DUPFD_CLOEXEC, 0);
-    if (scan->runtime == RUNTIME_NATIVE)
+    if (scan->runtime == RUNTIME_NATIVE && !must_trust_the_engine(scan, anchor))
         scan->runtime = runtime_of_process(anchor);
     if (scan->runtime != RUNTIME_NATIVE) {
         find_supervisor(scan, anchor);
@@ -145,7 +153,7 @@ int scope_from_pid(struct scan *scan, int pid, struct error *error)
     CLEANUP(process_close) struct process anchor = {.fd = -1};
     if (process_open(scan->arena, pid, &anchor, error) < 0)
         return -1;
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     if (same_mounts(anchor.fd, own_fd))
         return error_set(error, "that process shares mcpaudit's own files, so it is in no other "
                                 "container; from inside one, use 'self'");

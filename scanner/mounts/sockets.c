@@ -60,7 +60,7 @@ static void add_bound_sockets(struct search *search, int process_fd)
 static void find_on_host(struct search *search)
 {
     struct scan *scan = search->scan;
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     int host_fd = scan->supervisor_fd >= 0 ? scan->supervisor_fd : own_fd;
     add_bound_sockets(search, host_fd);
     AUTO_CLOSE int root_fd = openat(host_fd, "root", O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -121,10 +121,12 @@ static void search_mount(struct search *search, const struct mount *mount)
     if (may_hold_link(search, mount) && !look_at(search, mount, point, DEEPEST_SEARCH))
         scan_doubt(search->scan, "sockets",
                    "An engine's socket has a hard link, and %s is too large to search", point);
-    if (mount->kind == MOUNT_KERNEL || mount->kind == MOUNT_ENGINE ||
+    if ((mount->kind == MOUNT_KERNEL && !text_equal(mount->entry.type, "tmpfs")) ||
         (mount->kind == MOUNT_ROOT && !mount->host_path))
         return;
     look_at(search, mount, point, 1);
+    if (mount->kind == MOUNT_KERNEL || mount->kind == MOUNT_ENGINE)
+        return;
     FOR_EACH (socket, search->on_host)
         if (path_beneath(socket->path, mount->host_path))
             look_at(search, mount,

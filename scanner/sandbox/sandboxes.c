@@ -168,13 +168,6 @@ static void settle_entry(struct findings *findings, const struct server *server)
     grants_find(scan, &findings->policies, client, confinement);
 }
 
-static void add_traits(struct findings *findings, const struct review *review, const char *path)
-{
-    json_auto_t *list = must_have(json_array());
-    traits_to_json(review, list);
-    traits_add_parsed(findings, list, path);
-}
-
 static void review_policy(struct findings *findings, const struct server *server)
 {
     const struct confinement *confinement = server->confinement;
@@ -183,12 +176,16 @@ static void review_policy(struct findings *findings, const struct server *server
     if (confinement->off_reason)
         review_note(&review, (struct trait){TRAIT_SANDBOX_OFF, YES,
                                             .detail = confinement->off_reason, .line = line});
+    struct weaknesses weaknesses = confinement_weaknesses(review.arena, confinement);
+    FOR_EACH (weakness, weaknesses)
+        review_note(&review, (struct trait){TRAIT_SANDBOX_GAP, YES, weakness->name,
+                                            weakness->allows, .line = line});
     FOR_EACH (grant, confinement->grants)
         if (grant->line > 0 && grant->path && grant->certain && !confinement->off_reason)
             review_path(&review,
                         (struct mcp_setting){NULL, grant_shown(review.arena, grant), grant->line},
                         "is granted");
-    add_traits(findings, &review, confinement->policy.path);
+    traits_add(findings, &review, confinement->policy.path);
 }
 
 /* Why it cannot be told whether its sandbox is off, or NULL. */
@@ -214,7 +211,7 @@ void settle_sandboxes(struct findings *findings)
             review_note(&review,
                         (struct trait){TRAIT_SANDBOX_OFF, UNKNOWN, .detail = doubt_about(server),
                                        .line = (size_t)server->line});
-        add_traits(findings, &review, server->path);
+        traits_add(findings, &review, server->path);
     }
     FOR_EACH (process, scan->processes) {
         struct confinement *confinement = role_of(findings, process)->confinement;
