@@ -59,6 +59,15 @@ test_it_needs_no_shell_no_writable_folder_and_no_privileges() {
     expect_equal "$(query ./runsc.snapshot 'SELECT runtime FROM target')" gvisor
 }
 
+test_under_gvisor_the_engines_own_mounts_are_no_host_paths() {
+    mkdir root
+    cp "$COLLECTOR" root/
+    import_image bare root
+    docker run --rm --runtime runsc --network none --ipc shareable bare /mcpaudit-collect >saved
+    audit - <saved
+    expect pass mounts.host-path
+}
+
 test_a_snapshot_passes_through_a_terminal_and_one_that_is_cut_off_is_refused() {
     start_agent
     docker exec -t agent mcpaudit-collect --name shop/agent-0 >saved
