@@ -1,6 +1,7 @@
 #include "scanner/mounts/mountinfo.h"
 
 #include "base/file.h"
+#include "formats/json_values.h"
 
 #include <string.h>
 
@@ -47,6 +48,20 @@ static bool parse_line(struct arena *arena, const char *line, struct mount_entry
     return true;
 }
 
+/* A mount that covers another is its child, at the same place. */
+static void mark_covered(struct mount_table table)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    json_auto_t *taken = must_have(json_object());
+    FOR_EACH (mount, table)
+        if (!text_equal(mount->parent_id, mount->id))
+            json_set_add(taken,
+                         arena_printf(&arena, "%s %s", mount->parent_id, mount->mount_point));
+    FOR_EACH (mount, table)
+        mount->is_covered = json_object_get(taken, arena_printf(&arena, "%s %s", mount->id,
+                                                                mount->mount_point)) != NULL;
+}
+
 int mountinfo_parse(struct arena *arena, struct span text, struct mount_table *table,
                     struct error *error)
 {
@@ -60,6 +75,7 @@ int mountinfo_parse(struct arena *arena, struct span text, struct mount_table *t
             return error_set(error, "mountinfo: line %zu has an unknown layout", table->count + 1);
         APPEND(arena, *table, mount);
     }
+    mark_covered(*table);
     return 0;
 }
 
@@ -79,15 +95,6 @@ bool has_option(const char *options, const char *option)
     size_t length = strlen(option);
     for (const char *at = options; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL)
         if (strncmp(at, option, length) == 0 && (at[length] == ',' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
-bool mount_is_covered(struct mount_table table, const struct mount_entry *mount)
-{
-    FOR_EACH (other, table)
-        if (other != mount && text_equal(other->parent_id, mount->id) &&
-            text_equal(other->mount_point, mount->mount_point))
             return true;
     return false;
 }

@@ -13,6 +13,7 @@ struct mount_entry {
     const char *peer_group; /* "shared:7", or NULL */
     const char *type;
     const char *filesystem_options;
+    bool is_covered; /* by another mount */
 };
 
 struct mount_table {
@@ -29,9 +30,6 @@ MUST_CHECK int mountinfo_read(struct arena *arena, int process_fd, struct mount_
 
 /* Whether the comma-separated `options` hold `option`. */
 bool has_option(const char *options, const char *option);
-
-/* Whether another mount covers it. */
-bool mount_is_covered(struct mount_table table, const struct mount_entry *mount);
 
 /* Where the top of `mount` is in the namespace of `table`, or NULL if that has no view of it. */
 const char *mount_path_in(struct arena *arena, struct mount_table table,

@@ -5,6 +5,7 @@
 #include "scanner/host/shared.h"
 
 #include <fcntl.h>
+#include <jansson.h>
 #include <string.h>
 
 static const char kernel_types[] = "proc sysfs devpts devtmpfs mqueue cgroup cgroup2 securityfs "
@@ -126,13 +127,20 @@ static struct mount trace(const struct scan *scan, struct mount_table host,
 /* A recursive bind of the host's / brings dozens of mounts, which are one finding. */
 static void join_submounts(struct mounts mounts)
 {
+    json_auto_t *binds = must_have(json_object());
+    FOR_EACH (mount, mounts)
+        if (mount->kind == MOUNT_BIND)
+            json_object_set_new_nocheck(binds, mount->entry.mount_point,
+                                        json_integer(mount - mounts.items));
     FOR_EACH (mount, mounts) {
-        FOR_EACH (top, mounts) {
-            const char *rest = top->kind == MOUNT_BIND && top != mount
-                                   ? path_beneath(mount->entry.mount_point, top->entry.mount_point)
-                                   : NULL;
-            if (rest && text_equal(path_beneath(mount->host_path, top->host_path), rest) &&
-                strlen(top->entry.mount_point) < strlen(mount->part_of))
+        CLEANUP(arena_free) struct arena arena = {0};
+        const char *point = mount->entry.mount_point;
+        for (const char *above = point; strlen(above) > 1;) {
+            above = path_dirname(&arena, above);
+            const json_t *index = json_object_get(binds, above);
+            const struct mount *top = index ? &mounts.items[json_integer_value(index)] : NULL;
+            if (top && text_equal(path_beneath(mount->host_path, top->host_path),
+                                  path_beneath(point, above)))
                 mount->part_of = top->entry.mount_point;
         }
     }
@@ -150,12 +158,12 @@ static int read_observed(struct scan *scan, struct mounts *mounts, struct error 
         return -1;
     const struct mount_entry *root = NULL;
     FOR_EACH (entry, inside)
-        if (text_equal(entry->mount_point, "/") && !mount_is_covered(inside, entry))
+        if (text_equal(entry->mount_point, "/") && !entry->is_covered)
             root = entry;
     if (!root)
         scan_doubt(scan, "mounts", "The root is a chroot into a folder, and not a mount");
     FOR_EACH (entry, inside)
-        if (!mount_is_covered(inside, entry))
+        if (!entry->is_covered)
             APPEND(scan->arena, *mounts, trace(scan, host, root, entry));
     join_submounts(*mounts);
     return 0;

@@ -69,8 +69,7 @@ void view_of_process(const struct scan *scan, const struct process *viewer,
     request->in_proc = mountinfo_read(&arena, viewer->fd, &table, &ignored) < 0 ? UNKNOWN : NO;
     request->hidepid = request->in_proc == NO;
     FOR_EACH (entry, table) {
-        if (!text_equal(entry->type, "proc") || !text_equal(entry->root, "/") ||
-            mount_is_covered(table, entry))
+        if (!text_equal(entry->type, "proc") || !text_equal(entry->root, "/") || entry->is_covered)
             continue;
         enum tristate lists = proc_lists(root_fd, entry->mount_point, viewer, request->holder);
         request->in_proc = either(request->in_proc, lists);

@@ -21,7 +21,6 @@ void fuzz_mountinfo(struct arena *arena, struct span input)
     FOR_EACH (mount, table) {
         REQUIRE(mount->mount_point && mount->type && mount->filesystem_options);
         has_option(mount->options, "ro");
-        mount_is_covered(table, mount);
         mount_path_in(arena, table, mount);
     }
 }

@@ -26,8 +26,8 @@ static void reads_escapes_optional_fields_and_an_empty_source(void **state)
     assert_string_equal(table.items[2].mount_point, "/my disk");
     assert_string_equal(table.items[2].filesystem_options, "rw");
     assert_null(table.items[2].peer_group);
-    assert_true(mount_is_covered(table, &table.items[2]));
-    assert_false(mount_is_covered(table, &table.items[3]));
+    assert_true(table.items[2].is_covered);
+    assert_false(table.items[3].is_covered);
 }
 
 static void traces_a_bind_to_its_place_on_the_host(void **state)
