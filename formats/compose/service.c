@@ -153,7 +153,7 @@ static void add_healthcheck(struct service *service)
     if (disabled && !text_equal(disabled, "false")) {
         setting.value = has_hole(disabled) ? disabled : "false";
         service_add(service, disable, setting);
-    } else if (test) {
+    } else if (test && (test->text || test->children.count > 0)) {
         bool none = test->children.count > 0 && text_equal(test->children.items[0]->text, "NONE");
         setting.value = none ? "false" : "true";
         service_add(service, test, setting);

@@ -73,7 +73,7 @@ static void set_host_path(struct service *service, const struct node *source, st
         mount->file_name = path_basename(source->text);
 }
 
-static void apply_driver_options(struct service *service, struct mount *mount)
+static void apply_driver_options(struct service *service, const char *subpath, struct mount *mount)
 {
     const struct node *volume = service_resource(service, "volumes", mount->source);
     const struct node *device = node_at(volume, "driver_opts.device");
@@ -86,6 +86,9 @@ static void apply_driver_options(struct service *service, struct mount *mount)
     enum volume_backing backing = volume_backing_of(type, options);
     if (backing == BACKED_BY_BIND) {
         set_host_path(service, device, mount);
+        if (subpath && mount->source)
+            mount->source =
+                path_normalise(service->arena, path_join(service->arena, mount->source, subpath));
     } else if (backing == BACKED_BY_TMPFS) {
         mount->type = "tmpfs";
         mount->source = NULL;
@@ -111,7 +114,7 @@ static struct mount read_volume(struct service *service, const struct node *entr
     } else if (text_matches(type, "volume image cluster")) {
         mount.source = source ? source->text : NULL;
         mount.flags = text_equal(type, "image") ? MOUNTED_READ_ONLY : 0;
-        apply_driver_options(service, &mount);
+        apply_driver_options(service, node_text_at(entry, "volume.subpath"), &mount);
     } else {
         project_fail(service->project, entry,
                      "a mount needs a 'type': bind with a 'source', volume, tmpfs or image");

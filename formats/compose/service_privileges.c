@@ -119,7 +119,7 @@ static void add_devices(struct service *service)
             (struct setting){.kind = SETTING_DEVICE, .name = rule->text, .options = "rule"});
 
     const struct node *gpus = node_at(service->node, "gpus");
-    if (!gpus)
+    if (!gpus || (!gpus->text && gpus->children.count == 0))
         gpus = node_at(service->node, "deploy.resources.reservations.devices");
     if (gpus && (gpus->text || gpus->children.count > 0))
         service_add(service, gpus, (struct setting){.kind = SETTING_DEVICE, .name = "gpu"});

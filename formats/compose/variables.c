@@ -104,7 +104,9 @@ static bool expand_braces(struct expansion *expansion, const char *at, const cha
     const char *sign = at + (*at == ':');
     if (!*name || (at != end && !strchr("-+?", *sign)))
         return false;
-    if (*sign == (variable ? '+' : '-'))
+    /* Compose always sets this one, to a name that its command line may choose. */
+    bool is_set = variable || text_equal(name, "COMPOSE_PROJECT_NAME");
+    if (*sign == (is_set ? '+' : '-'))
         expand(expansion, sign + 1, end, depth + 1);
     else if (*sign != '+')
         put_variable(expansion, name, variable);

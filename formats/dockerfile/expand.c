@@ -25,10 +25,10 @@ struct output {
 static int read_until(struct lexer *lexer, char end, bool is_pattern, struct expansion *expansion);
 
 void declare_variable(struct arena *arena, struct scope *scope, const char *name,
-                      struct expansion value)
+                      struct expansion value, const char *exported)
 {
     struct variable *variable = arena_alloc(arena, sizeof *variable);
-    *variable = (struct variable){name, value, scope->variables};
+    *variable = (struct variable){name, value, exported, scope->variables};
     scope->variables = variable;
 }
 

@@ -16,6 +16,7 @@ struct expansion {
 struct variable {
     const char *name;
     struct expansion value; /* with no text for an ARG that has no value */
+    const char *exported;   /* what the latest ENV of this name set, or NULL */
     const struct variable *older;
 };
 
@@ -31,7 +32,7 @@ struct scope {
 };
 
 void declare_variable(struct arena *arena, struct scope *scope, const char *name,
-                      struct expansion value);
+                      struct expansion value, const char *exported);
 
 /* NULL if it is not declared. */
 const struct variable *find_variable(struct expander *expander, struct scope scope,

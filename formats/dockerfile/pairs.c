@@ -3,6 +3,18 @@
 
 #include <string.h>
 
+/* The reference and the classic builder let an ENV win over a later ARG. BuildKit does not. */
+static void declare_argument(struct builder *builder, const char *name, struct expansion value)
+{
+    struct scope *scope = &builder->stage->state.scope;
+    const struct variable *earlier = find_variable(&builder->expander, *scope, span_of(name));
+    const char *exported = earlier ? earlier->exported : NULL;
+    if (exported && !value.doubt && !text_equal(exported, value.text))
+        value.doubt =
+            arena_printf(builder->arena, "Builders differ on whether ENV or ARG sets %s", name);
+    declare_variable(builder->arena, scope, name, value, exported);
+}
+
 /* What is left to the base image, as in PATH=/x:$PATH, is not this file's to answer for. */
 static void add_pair(struct builder *builder, const char *name, struct expansion value,
                      struct word written)
@@ -23,8 +35,10 @@ static void add_pair(struct builder *builder, const char *name, struct expansion
         pair.doubt = value.doubt;
     }
     builder_add(builder, pair);
-    if (!text_equal(instruction, "LABEL"))
-        declare_variable(builder->arena, &builder->stage->state.scope, name, value);
+    if (text_equal(instruction, "ENV"))
+        declare_variable(builder->arena, &builder->stage->state.scope, name, value, value.text);
+    else if (text_equal(instruction, "ARG"))
+        declare_argument(builder, name, value);
 }
 
 static int read_pair(struct builder *builder, struct scope scope, struct span key, struct word word)
@@ -123,10 +137,10 @@ struct scope builder_automatic_arguments(struct builder *builder)
             const char *name = arena_printf(builder->arena, "%s%s", *side, (*part)[0]);
             struct expansion value = {.text = (*part)[1]};
             take_given(builder, span_of(name), &value);
-            declare_variable(builder->arena, &scope, name, value);
+            declare_variable(builder->arena, &scope, name, value, NULL);
         }
     const char *stage = builder->options.stage;
     declare_variable(builder->arena, &scope, "TARGETSTAGE",
-                     (struct expansion){.text = stage ? stage : "default"});
+                     (struct expansion){.text = stage ? stage : "default"}, NULL);
     return scope;
 }

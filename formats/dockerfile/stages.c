@@ -48,16 +48,21 @@ static int take_word(struct builder *builder, const char *word, struct expansion
     return 0;
 }
 
-/* Without a tag or a slash, the name may be a stage's, a stage's number or a build context's. */
+/* What --from names is a stage, or else a build context, or else an image. */
 static int take_flags(struct builder *builder)
 {
     FOR_EACH (word, builder->instruction->flags) {
         struct expansion flag;
         if (take_word(builder, word->text, &flag) < 0)
             return -1;
-        if (!text_starts_with(flag.text, "--from=") || !strpbrk(flag.text, ":/"))
+        if (!text_starts_with(flag.text, "--from="))
             continue;
         flag.text += strlen("--from=");
+        if (stages_find(builder->stages, flag.text))
+            continue;
+        if (!flag.doubt && !strpbrk(flag.text, ":/"))
+            flag.doubt = "It copies from an image with no tag, unless the build has a context of "
+                         "that name";
         struct setting image = setting_of(SETTING_IMAGE, flag);
         image.options = "earlier-stage";
         builder_add(builder, image);

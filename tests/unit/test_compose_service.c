@@ -4,6 +4,7 @@ static void every_spelling_of_a_privilege_gives_one_setting(void **state)
 {
     static const struct example examples[] = {
         {SERVICE("privileged: 'Yes'"), "privileged", "privileged=true"},
+        {SERVICE("healthcheck: {test: []}"), "healthcheck", ""},
         {SERVICE("read_only: off"), "read-only", "read-only=false"},
         {SERVICE("cap_add: [cap_sys_admin, SYS_ADMIN, Net_Raw]\n    cap_drop: [all]"), "cap-*",
          "cap-add SYS_ADMIN; cap-add NET_RAW; cap-drop ALL"},
@@ -28,6 +29,8 @@ static void every_spelling_of_a_privilege_gives_one_setting(void **state)
                  "    device_cgroup_rules: ['b *:* rwm']\n    gpus: all"),
          "device",
          "device /dev/x=/dev/mem; device /dev/kvm=/dev/kvm; device b *:* rwm (rule); device gpu"},
+        {SERVICE("gpus: []\n    deploy: {resources: {reservations: {devices: [{count: 1}]}}}"),
+         "device", "device gpu"},
     };
     CHECK(examples);
 }
@@ -49,6 +52,9 @@ static void whatever_mounts_something_is_a_mount(void **state)
         {SERVICE("volumes: ['C:\\d:/d:ro']"), "mount", "mount /d (bind,ro) ?"},
         {SERVICE("volumes: ['n:/n']") "volumes: {n: {driver_opts: {o: 'ro,bind', device: /etc}}}",
          "mount", "mount /n=/etc (bind,ro)"},
+        {SERVICE("volumes: [{type: volume, source: n, target: /n, volume: {subpath: .ssh}}]") //
+         "volumes: {n: {driver_opts: {o: bind, device: /srv/ci}}}",
+         "mount", "mount /n=/srv/ci/.ssh (bind)"},
         {SERVICE("volumes: ['n:/n']") "volumes: {n: {driver_opts: {type: ext4, device: /dev/sda}}}",
          "mount", "mount /n (bind) ?"},
         {SERVICE("volumes: ['n:/n']") "volumes: {n: {driver_opts: {type: nfs, device: ':/x'}}}",
@@ -184,6 +190,8 @@ static void a_missing_variable_puts_only_what_depends_on_it_in_doubt(void **stat
          "user privileged read-only", "user ?; privileged ?; read-only=true"},
         {SERVICE("user: 0:$NO"), "user group", "group ?; user=0"},
         {SERVICE("tmpfs: /t:$NO"), "mount", "mount /t (tmpfs) ?"},
+        {SERVICE("user: ${COMPOSE_PROJECT_NAME:-1}\n    privileged: ${COMPOSE_PROJECT_NAME:+true}"),
+         "user privileged", "user ?; privileged=true"},
         {SERVICE("user: ${EMPTY:?}"), "user", "user ?"},
         {SERVICE("user: $A") "== .env\nA=$NO", "user", "user ?"},
         {SERVICE(
