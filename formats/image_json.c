@@ -94,10 +94,11 @@ static bool describes_an_image(const struct jsonc *manifest)
 {
     const struct jsonc *config = member(manifest, "config");
     const char *type = text_at(config, "mediaType");
-    FOR_EACH (layer, member(manifest, "layers")->children)
-        if (text_ends_with(text_at(layer, "mediaType"), "+json"))
-            return false;
-    return config->type == JSONC_OBJECT &&
+    const struct jsonc *layers = member(manifest, "layers");
+    bool only_statements = layers->children.count > 0; /* as in a signature or an attestation */
+    FOR_EACH (layer, layers->children)
+        only_statements &= text_ends_with(text_at(layer, "mediaType"), "+json");
+    return !only_statements && config->type == JSONC_OBJECT &&
            (!type || text_matches(type, "*.image.config.* *.container.image.*"));
 }
 
@@ -105,7 +106,9 @@ static json_t *index_entry(struct arena *arena, const struct jsonc *descriptor)
 {
     const struct jsonc *annotations = member(descriptor, "annotations");
     const char *name = text_at(annotations, "io.containerd.image.name");
-    if (text_equal(text_at(member(descriptor, "platform"), "os"), "unknown"))
+    const char *type = text_at(descriptor, "mediaType");
+    if ((type && !text_matches(type, "*.manifest.* *.image.index.*")) ||
+        text_equal(text_at(member(descriptor, "platform"), "os"), "unknown"))
         return NULL;
     return json_pack(
         "{so so so}", "path", blob_path(arena, descriptor), "name",

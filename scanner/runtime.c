@@ -1,6 +1,7 @@
 #include "scanner/runtime.h"
 
 #include "base/file.h"
+#include "formats/jsonc.h"
 #include "scanner/machine.h"
 
 #include <fcntl.h>
@@ -75,7 +76,10 @@ json_t *state_read(struct root root, const char *folder, const char *name)
     struct span text;
     if (fd < 0 || file_read_fd(&arena, fd, MAX_BUNDLE_SIZE, &text, &ignored) < 0)
         return NULL;
-    return json_loadb(text.data, text.size, 0, NULL);
+    /* A ulimit of "unlimited" is 2^64 - 1, for which jansson would refuse the whole file. */
+    json_t *state = json_loadb(text.data, text.size, 0, NULL);
+    const struct jsonc *lenient = state ? NULL : jsonc_parse(&arena, text, &ignored);
+    return jsonc_is(lenient, JSONC_OBJECT) ? json_from_jsonc(lenient) : state;
 }
 
 json_t *bundle_read(struct arena *arena, int supervisor_fd, const char *id)

@@ -66,6 +66,12 @@ static void add_leftover(struct intake *intake, const char *path)
                {arena_copy(arena, path, place.length), place.kind, arena_strdup(arena, path)});
 }
 
+static bool changes_original(const struct tree_file *link, const struct tree_file *original)
+{
+    return ((link->mode ^ original->mode) & ALLPERMS) || link->uid != original->uid ||
+           link->gid != original->gid || (link->capabilities.data && !original->capabilities.data);
+}
+
 /* The two names share one inode, which takes the mode and the owner of the later. */
 static void follow_hard_link(struct intake *intake, const struct record *link,
                              struct tree_file *file)
@@ -79,6 +85,10 @@ static void follow_hard_link(struct intake *intake, const struct record *link,
         file->mode = S_IFREG | (file->mode & ALLPERMS);
         return;
     }
+    if (!intake->layer->doubt && changes_original(file, original))
+        intake->layer->doubt = arena_printf(
+            &store->arena, "the hard link %.200s gives its original another mode or owner",
+            link->path);
     file->mode = (original->mode & S_IFMT) | (file->mode & ALLPERMS);
     file->size = original->size;
     file->link = original->link;

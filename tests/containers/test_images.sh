@@ -242,6 +242,23 @@ test_later_layers_hide_what_overlayfs_hides() {
     expect fail privilege.setuid '/able carries NET_RAW'
 }
 
+test_a_hard_link_that_changes_its_originals_mode_is_no_pass() {
+    accounts a
+    program a/usr/bin/bash 755
+    layer image a 'COPY a /'
+    python3 - <<'END'
+import tarfile
+link = tarfile.TarInfo("usr/bin/passwd")
+link.type, link.linkname, link.mode = tarfile.LNKTYPE, "usr/bin/bash", 0o4755
+with tarfile.open("image/1.tar", "a") as layer:
+    layer.addfile(link)
+END
+    configure image '{"User": "agent"}'
+    save image
+    audit image.tar
+    expect unknown privilege.sudo 'another mode or owner'
+}
+
 test_accounts_sudo_configs_and_leftovers_are_judged() {
     accounts a
     echo $'\ntoor:x:0:0::/root:/bin/sh' >>a/etc/passwd

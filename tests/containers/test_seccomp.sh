@@ -202,6 +202,12 @@ test_podmans_default_lets_keyrings_and_user_namespaces_through() {
     podman exec agent unshare -U true
 }
 
+test_an_infinite_ulimit_does_not_hide_the_profile() {
+    start agent --ulimit fsize=-1
+    audit agent
+    expect pass seccomp.permissive
+}
+
 test_an_added_capability_widens_the_default_profile() {
     start agent --cap-add SYS_MODULE
     check docker agent

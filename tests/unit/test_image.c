@@ -174,6 +174,29 @@ static void damaged_documents_give_an_answer_or_a_line(void **state)
     }
 }
 
+static void only_what_is_no_image_is_passed_over(void **state)
+{
+    static const struct {
+        const char *text, *list;
+        size_t count;
+    } cases[] = {
+        {"{'manifests':[{'mediaType':'application/xml'}]}", "manifests", 0},
+        {"{'manifests':[{},{'mediaType':'application/vnd.oci.image.index.v1+json'},"
+         "{'mediaType':'application/vnd.docker.distribution.manifest.list.v2+json'}]}",
+         "manifests", 3},
+        {"{'config':{},'layers':[{'mediaType':'a+json'}]}", "images", 0},
+        {"{'config':{},'layers':[{'mediaType':'a.tar'},{'mediaType':'a+json'}]}", "images", 1},
+        {"{'config':{},'layers':[]}", "images", 1},
+    };
+    FOR_EACH_IN_TABLE (one, cases) {
+        struct error error;
+        struct span text = span_of(text_replace(*state, one->text, "'", "\""));
+        json_auto_t *listing = image_listing_parse(*state, text, &error);
+        assert_non_null(listing);
+        assert_int_equal(json_array_size(json_at(listing, one->list)), one->count);
+    }
+}
+
 static void an_instruction_is_shown_without_its_credentials(void **state)
 {
     static const struct {
@@ -219,6 +242,7 @@ int main(void)
         TEST(a_place_says_what_counts_in_a_file),
         TEST(damaged_records_are_never_read_past_their_end),
         TEST(damaged_documents_give_an_answer_or_a_line),
+        TEST(only_what_is_no_image_is_passed_over),
         TEST(an_instruction_is_shown_without_its_credentials),
         TEST(the_user_is_the_one_that_go_would_read),
     };
