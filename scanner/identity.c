@@ -56,10 +56,12 @@ const char *identity_key(struct arena *arena, const struct identity *identity)
         APPEND(&scratch, groups, arena_printf(&scratch, "%u", *group));
     const struct ids *uid = &identity->uid;
     const struct ids *gid = &identity->gid;
-    return arena_printf(arena, "%u %u %u %u %u %u %u %u %" PRIx64 " %" PRIx64 " %d %" PRIx64 " %s",
-                        uid->real, uid->effective, uid->saved, uid->filesystem, gid->real,
-                        gid->effective, gid->saved, gid->filesystem,
-                        identity->capabilities.permitted, identity->capabilities.bounding,
-                        (int)identity->no_new_privs, namespace_id(identity->user_namespace),
-                        text_join(&scratch, groups, ","));
+    return arena_printf(
+        arena,
+        "%u %u %u %u %u %u %u %u %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %d %" PRIx64 " %s",
+        uid->real, uid->effective, uid->saved, uid->filesystem, gid->real, gid->effective,
+        gid->saved, gid->filesystem, identity->capabilities.permitted,
+        identity->capabilities.bounding, identity->capabilities.inheritable,
+        identity->capabilities.ambient, (int)identity->no_new_privs,
+        namespace_id(identity->user_namespace), text_join(&scratch, groups, ","));
 }

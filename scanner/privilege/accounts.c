@@ -141,6 +141,14 @@ static uint32_t gid_named(const struct accounts *accounts, const char *name)
     return UNRESOLVED_ID;
 }
 
+void accounts_add_groups(struct arena *arena, const struct accounts *accounts,
+                         const struct user *user, struct identity *identity)
+{
+    FOR_EACH (group, accounts->groups)
+        if (strings_contain(group->members, user->name))
+            APPEND(arena, identity->groups, (uint32_t)id_to_outside(identity->gid_map, group->gid));
+}
+
 /* As runc does it: a uid with no entry is in group 0, and a group that is named is the only one. */
 void accounts_resolve_user(struct scan *scan, const struct accounts *accounts)
 {
@@ -158,9 +166,8 @@ void accounts_resolve_user(struct scan *scan, const struct accounts *accounts)
     bool names_group = group_name && *group_name;
     if (names_group)
         gid = gid_named(accounts, group_name);
-    FOR_EACH (group, accounts->groups)
-        if (user && !names_group && strings_contain(group->members, user->name))
-            APPEND(scan->arena, identity->groups, group->gid);
+    else if (user)
+        accounts_add_groups(scan->arena, accounts, user, identity);
 
     identity->uid = (struct ids){uid, uid, uid, uid};
     identity->gid = (struct ids){gid, gid, gid, gid};
@@ -209,7 +216,7 @@ struct identity identity_of_user(const struct identity *like, const struct user 
     struct identity identity = *like;
     identity.uid = (struct ids){uid, uid, uid, uid};
     identity.gid = (struct ids){gid, gid, gid, gid};
-    identity.groups.count = 0;
+    identity.groups = (struct identity){0}.groups;
     identity.capabilities = (struct capability_sets){.bounding = like->capabilities.bounding};
     return identity;
 }

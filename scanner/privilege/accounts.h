@@ -32,6 +32,10 @@ void record_accounts(struct scan *scan, const struct accounts *accounts);
 /* Gives an image's declared process the ids that an engine would find for its USER. */
 void accounts_resolve_user(struct scan *scan, const struct accounts *accounts);
 
+/* Those that list the user as a member. */
+void accounts_add_groups(struct arena *arena, const struct accounts *accounts,
+                         const struct user *user, struct identity *identity);
+
 /* NULL if it has no entry. */
 const struct user *accounts_find_user(const struct accounts *accounts, int64_t uid);
 
@@ -39,5 +43,5 @@ const struct user *accounts_find_user(const struct accounts *accounts, int64_t u
 struct account accounts_describe(struct arena *arena, const struct accounts *accounts,
                                  const struct identity *identity);
 
-/* `like`, had it been started as this user. */
+/* `like`, had it been started as this user, with no supplementary group. */
 struct identity identity_of_user(const struct identity *like, const struct user *user);

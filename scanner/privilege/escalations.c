@@ -208,6 +208,12 @@ static void attain(struct reach *reach, capability_set capabilities, const char 
     reach->attainable |= capabilities;
 }
 
+/* With SETUID it can become root, and root's next exec gives it the bounding set. */
+static bool can_become_root(const struct identity *identity, capability_set held)
+{
+    return capability_in(held, CAP_SETUID) && id_to_outside(identity->uid_map, 0) >= 0;
+}
+
 struct reach escalations_reach(struct escalations *escalations, const struct identity *identity)
 {
     struct arena *arena = escalations->scan->arena;
@@ -217,6 +223,11 @@ struct reach escalations_reach(struct escalations *escalations, const struct ide
         attain(&reach, all | identity->capabilities.inheritable, "runs as root and can regain");
         offer(&reach, identity, negate(identity->no_new_privs), true, all, "a new exec");
         return reach;
+    }
+    if (can_become_root(identity, identity->capabilities.permitted)) {
+        if (identity->no_new_privs != YES)
+            attain(&reach, all, "can use SETUID to become root and get");
+        offer(&reach, identity, negate(identity->no_new_privs), true, all, "SETUID");
     }
     if (identity->uid.real == UNRESOLVED_ID ||
         (escalations->incomplete && identity->no_new_privs != YES)) {
@@ -236,8 +247,13 @@ struct reach escalations_reach(struct escalations *escalations, const struct ide
             attain(&reach, gained,
                    arena_printf(arena, "can run %s, which %s", program->file.path,
                                 program->setuid ? "is setuid root and gets" : "has"));
-        offer(&reach, identity, both(works, is_open(escalations, program, identity)),
-              program->setuid, gained, program->file.path);
+        bool as_root = program->setuid || can_become_root(identity, gained);
+        if (works == YES && as_root)
+            attain(&reach, all,
+                   arena_printf(arena, "can run %s, which can become root and get",
+                                program->file.path));
+        offer(&reach, identity, both(works, is_open(escalations, program, identity)), as_root,
+              as_root ? gained | all : gained, program->file.path);
     }
     return reach;
 }
@@ -284,6 +300,7 @@ static void record_sudo_users(struct scan *scan, const struct escalations *escal
         return;
     FOR_EACH (user, escalations->accounts->users) {
         struct identity identity = identity_of_user(&scan->first->identity, user);
+        accounts_add_groups(scan->arena, escalations->accounts, user, &identity);
         if (user->uid >= FIRST_REGULAR_UID && user->uid <= LAST_REGULAR_UID &&
             recorded.count < MAX_IDLE_USERS)
             record_sudo(scan, escalations, &identity, &recorded);

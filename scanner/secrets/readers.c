@@ -140,6 +140,7 @@ static void add_for_each_agent(const struct findings *findings, struct readers *
             continue;
         reader.process = scan->first;
         reader.identity = identity_of_user(first, owner);
+        accounts_add_groups(scan->arena, findings->accounts, owner, &reader.identity);
         add_imagined(findings, readers, reader, owner->name);
     }
 }

@@ -150,6 +150,19 @@ test_a_reader_under_landlock_is_never_called_safe_or_unsafe_without_reason() {
     expect_equal "$kernel, $model" "1 0, 1 NULL"
 }
 
+test_a_user_that_is_yet_to_start_has_its_groups() {
+    make_rootfs root
+    sed -i '/^other:/s/$/agent/' root/etc/group
+    echo '{"mcpServers": {"tool": {"command": "tool"}}}' |
+        install -o 1000 -m 644 /dev/stdin root/home/agent/.mcp.json
+    echo "API_TOKEN=$(token plain)" | install -o 2000 -g 2000 -m 640 /dev/stdin root/home/agent/.env
+    import_image grouped root
+    run idle --cap-drop ALL grouped sleep 1000
+    docker exec -u agent idle cat /home/agent/.env >/dev/null
+    audit idle
+    expect fail secrets.file-exposed 'once started, can read API_TOKEN'
+}
+
 test_random_pairs_get_the_kernels_answer() {
     start_stage
     local ids=(0 1000 1000 2000) dump=('' '' nodump) holder reader reads=0

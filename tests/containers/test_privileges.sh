@@ -61,6 +61,16 @@ test_a_capability_that_nothing_can_attain_is_only_not_dropped() {
     expect fail caps.not-dropped
 }
 
+test_setuid_leads_to_the_whole_bounding_set() {
+    image switcher add_program rootfs /usr/bin/setpriv
+    run agent --cap-add SYS_PTRACE switcher /usr/bin/setpriv --reuid 1000 --inh-caps +setuid \
+        --ambient-caps +setuid sh -c \
+        '/usr/bin/setpriv --reuid 0 grep CapPrm /proc/self/status >/tmp/gained; exec sleep 1000'
+    wait_for docker exec agent grep -q a80c25fb /tmp/gained
+    expect_equal "$(query agent "SELECT permitted, attainable FROM capabilities
+        WHERE name = 'SYS_PTRACE'" | xargs)" "0 1"
+}
+
 test_ambient_capabilities_are_found() {
     podman run -d --name agent --network none -u 1000 --cap-add NET_RAW base sleep 1000
     podman exec agent grep -q 'CapAmb:.*2000$' /proc/1/status
