@@ -115,7 +115,7 @@ static int post(struct channel *channel, const json_t *message, struct error *er
     bool is_request = json_object_get(message, "method") && json_object_get(message, "id");
     if (answer->status / 100 != 2)
         return is_request ? take_refusal(self, answer, error) : describe_refusal(answer, error);
-    if (!channel->revision)
+    if (is_request && !channel->revision)
         self->session_id = answer->session_id;
     if (is_request && !self->has_lasting_stream) {
         buffer_free(&self->events.last_id);

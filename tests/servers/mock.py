@@ -97,6 +97,9 @@ def respond(request):
 
 def converse(request, send, receive):
     """Answers one request, after any questions of the server's own."""
+    if "pings" in HABITS and request["method"] == "initialize":
+        send({"jsonrpc": "2.0", "id": "early", "method": "ping"})
+        assert receive()["result"] == {}
     if "pings" in HABITS and request["method"] == "tools/list":
         send({"jsonrpc": "2.0", "method": "notifications/message", "params": {"data": "hello"}})
         send({"jsonrpc": "2.0", "id": request["id"], "method": "ping"})
@@ -175,7 +178,7 @@ def check_headers(headers, message):
     assert {"application/json", "text/event-stream"} <= set(headers["Accept"].split(", "))
     if message.get("method") == "initialize":
         return
-    assert headers["MCP-Protocol-Version"] == REVISION
+    assert headers["MCP-Protocol-Version"] == (None if message.get("id") == "early" else REVISION)
     assert headers["Mcp-Session-Id"] == (None if STATELESS else "session-1")
     if STATELESS:
         assert headers["Mcp-Method"] == message["method"]
