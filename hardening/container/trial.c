@@ -125,3 +125,17 @@ size_t count_working(const json_t *report, const char *list)
         count += text_equal(json_text_at(entry, "status"), "ok");
     return count;
 }
+
+const char *with_unproven_servers(struct arena *arena, const char *summary, const json_t *report)
+{
+    struct strings names = {0};
+    size_t index = 0;
+    json_t *entry = NULL;
+    json_array_foreach (json_at(report, "servers"), index, entry)
+        if (!text_equal(json_text_at(entry, "status"), "ok"))
+            APPEND(arena, names, text_escape(arena, span_of(json_text_at(entry, "name"))));
+    if (names.count == 0)
+        return summary;
+    return arena_printf(arena, "%s (not shown to work: '%s')", summary,
+                        text_join(arena, names, "', '"));
+}

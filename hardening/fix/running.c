@@ -104,6 +104,9 @@ static void conclude(struct visit *visit, const char *remedies, const struct job
             continue;
         repair->chosen = outcome == OUTCOME_DONE;
         repair->verified = repair->chosen && could_show(job->baseline.report, repair);
+        if (repair->verified && text_equal(repair->remedy, "sandbox"))
+            repair->summary =
+                with_unproven_servers(visit->arena, repair->summary, job->baseline.report);
         if (outcome == OUTCOME_BROKEN)
             repair->refused_by = describe_broken(visit->arena, job->broken);
         if (outcome == OUTCOME_ERROR)

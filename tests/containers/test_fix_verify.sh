@@ -177,13 +177,13 @@ test_a_lone_config_is_verified_where_it_is() {
     chmod +x root/usr/bin/keyed-mcp
     mkdir root/home/agent/project
     jq -n --arg key "$(token plain)" '{mcpServers: {weather: {command: "keyed-mcp",
-        env: {WEATHER_API_KEY: $key}}}}' >root/home/agent/project/.mcp.json
+        env: {WEATHER_API_KEY: $key}}, idle: {command: "true"}}}' >root/home/agent/project/.mcp.json
     chown -R 1000:1000 root/home/agent
     import_image client root
     capture docker run --rm --network none -u agent -w /home/agent/project -e TMPDIR=/tmp \
         -e ASAN_OPTIONS=detect_leaks=0 client mcpaudit --fix --verify -f json .mcp.json
     expect_repair secrets "made true"
-    expect_repair sandbox "made true"
+    expect_repair sandbox "made true" "harden-run (not shown to work: 'idle')"
 }
 
 run_tests "$@"

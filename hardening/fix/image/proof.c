@@ -118,6 +118,8 @@ static int choose(struct proof *proof, struct repairs repairs, struct repair *wr
             candidate->repair->refused_by =
                 arena_printf(arena, "%s: %s", first->name, first->message);
     }
+    if (wrapping && wrapping->verified)
+        wrapping->summary = with_unproven_servers(arena, wrapping->summary, proof->baseline.report);
     return 0;
 }
 

@@ -289,6 +289,20 @@ static int find_policy(struct trial *trial, struct error *error)
     return policy_read(arena, path, &policy, error);
 }
 
+/* One working server is enough for a config's repair to count as verified. */
+static void name_unproven_servers(const struct trial *trial, const struct patient *config)
+{
+    FOR_EACH (sighting, trial->baseline) {
+        if (!shows(trial, sighting, config, NULL) || !sighting_has_working_server(sighting))
+            continue;
+        FOR_EACH (candidate, trial->candidates)
+            FOR_EACH (repair, config->repairs)
+                if (repair == candidate->repair && repair->verified)
+                    repair->summary = sighting_qualify(trial->arena, sighting, repair->summary);
+        return;
+    }
+}
+
 static int search(struct trial *trial, struct error *error)
 {
     if (search_repairs(trial->arena, trial->candidates, test_chosen, trial, error) < 0)
@@ -300,6 +314,9 @@ static int search(struct trial *trial, struct error *error)
             return -1;
         record_verdict(trial, candidate);
     }
+    FOR_EACH (member, trial->members)
+        if (is_of_kind(member, &config_stand))
+            name_unproven_servers(trial, member);
     describe(trial);
     return 0;
 }

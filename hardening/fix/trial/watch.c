@@ -277,6 +277,13 @@ bool sighting_has_working_server(const struct sighting *sighting)
     return count_working(report, "servers") > 0;
 }
 
+const char *sighting_qualify(struct arena *arena, const struct sighting *sighting,
+                             const char *summary)
+{
+    json_auto_t *report = report_of(sighting);
+    return with_unproven_servers(arena, summary, report);
+}
+
 static struct strings checks_with(struct arena *arena, const struct sighting *sighting,
                                   const char *status)
 {

@@ -38,5 +38,9 @@ struct regressions sightings_compare(struct arena *arena, struct sightings befor
 
 bool sighting_has_working_server(const struct sighting *sighting);
 
+/* `summary`, and the servers that did not work in it. */
+const char *sighting_qualify(struct arena *arena, const struct sighting *sighting,
+                             const char *summary);
+
 /* What was checked, and what fails already. */
 const char *sighting_describe(struct arena *arena, const struct sighting *sighting);
