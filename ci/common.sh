@@ -10,6 +10,9 @@ BUILD_PACKAGES=(build-essential cmake ninja-build pkg-config libarchive-dev libc
     libcurl4-openssl-dev libjansson-dev libmd-dev libmnl-dev libnftnl-dev libpcre2-dev libproc2-dev
     libseccomp-dev libsqlite3-dev libssl-dev libyaml-dev llhttp)
 
+# The seconds after which a test file is stopped.
+HANG=600
+
 SARIF_VALIDATOR=@microsoft/sarif-multitool-linux@5.7.0
 NPM_PACKAGES=("$SARIF_VALIDATOR" @modelcontextprotocol/server@2.6.0 @hono/node-server@2.1.13
     zod@4.6.7 @modelcontextprotocol/server-{everything,filesystem,memory}@2026.8.31)
@@ -124,4 +127,20 @@ build() {
 sealed() {
     as_root env SEALED_KEEP="BUILD NO_COLOR SKIP_SLOW" BUILD="$ROOT/$1" NO_COLOR="${NO_COLOR:-}" \
         SKIP_SLOW="${SKIP_SLOW:-}" ci/sealed "${@:2}"
+}
+
+# run_unit_tests BUILD_FOLDER [COMMAND...]: each sealed, and behind COMMAND if there is one.
+run_unit_tests() {
+    local source log=$1/unit.out one=$1/one.out failed=0 skipped
+    : >"$log"
+    for source in tests/unit/test_*.c; do
+        sealed "$1" timeout "$HANG" "${@:2}" "$1/tests/$(basename "$source" .c)" >"$one" 2>&1 ||
+            { failed=$((failed + 1)) && cat "$one"; }
+        cat "$one" >>"$log"
+    done
+    skipped=$(grep '^\[  SKIPPED \] [a-z0-9_]*$' "$log" | sort -u || true)
+    [ -z "$skipped" ] || echo "$skipped"
+    echo "unit: $(grep -c '^\[       OK \]' "$log") passed, $failed failed," \
+        "$(grep -c . <<<"$skipped") skipped"
+    [ "$failed" -eq 0 ]
 }

@@ -2,11 +2,18 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
 
+add_library(emulated OBJECT unit/emulated.c)
+target_link_libraries(emulated PRIVATE plain_flags PkgConfig::cmocka)
+target_link_options(emulated INTERFACE -Wl,--wrap=_cmocka_run_group_tests)
+
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source IN LISTS unit_tests)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE cli PkgConfig::cmocka)
+    if(CMAKE_CROSSCOMPILING)
+        target_link_libraries(${name} PRIVATE emulated)
+    endif()
 endforeach()
 foreach(name IN LISTS unit_tests)
     if(name MATCHES "/(test_proxy_[a-z]+|test_secret[a-z_]*)\\.c$")

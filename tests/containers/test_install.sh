@@ -152,7 +152,7 @@ test_fish_and_zsh_complete() {
 
 test_the_release_workflow_passes_actionlint() {
     command -v actionlint >/dev/null || skip "needs actionlint, or micromamba for ci/test to get it"
-    actionlint "$ROOT/.github/workflows/release.yml"
+    actionlint "$ROOT"/.github/workflows/*.yml
 }
 
 test_lintian_accepts_the_package() {
