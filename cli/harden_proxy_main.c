@@ -1,6 +1,7 @@
 /* harden-proxy: holds secrets, and adds them to the requests of an agent or a sandboxed server. */
 #include "base/arguments.h"
 #include "base/destination.h"
+#include "base/file.h"
 #include "formats/proxy_orders.h"
 #include "hardening/proxy/process.h"
 #include "hardening/proxy/serve.h"
@@ -33,7 +34,7 @@ struct flags {
 static bool is_given(struct arena *arena, struct strings environment, const char *variable)
 {
     return environment_get(environment, variable) ||
-           access(path_join(arena, SECRETS_FOLDER, variable), F_OK) == 0;
+           file_exists_in(arena, SECRETS_FOLDER, variable);
 }
 
 static int add_anthropic(struct arena *arena, struct agent_options *options, struct error *error)
@@ -112,12 +113,14 @@ static int run(struct arena *arena, char **arguments, struct error *error)
     if (arguments_parse(arena, (struct option_table){specs, COUNT_OF(specs)}, arguments, &operands,
                         error) < 0)
         return -1;
+    if (flags.help || flags.version) {
+        const char *text = flags.help ? usage : PROXY_PROGRAM " " MCPAUDIT_VERSION "\n";
+        return file_write_fd(STDOUT_FILENO, span_of(text), error) < 0
+                   ? error_wrap(error, "standard output")
+                   : 0;
+    }
     if (operands.count > 0)
         return error_set(error, "it takes only options; name a policy with --policy");
-    if (flags.help || flags.version) {
-        fputs(flags.help ? usage : PROXY_PROGRAM " " MCPAUDIT_VERSION "\n", stdout);
-        return 0;
-    }
     if (flags.for_sandbox)
         return serve_sandbox(PROXY_ORDERS_FD, error);
     if (read_routes(arena, &flags, &options, error) < 0 ||

@@ -213,6 +213,13 @@ static int add_rule(struct arena *arena, json_t *object, const struct seccomp_ho
     return 0;
 }
 
+bool seccomp_profile_is_empty(json_t *document)
+{
+    return (json_is_object(document) || json_is_null(document)) &&
+           json_string_length(member(document, "defaultAction")) == 0 &&
+           json_array_size(member(document, "syscalls")) == 0;
+}
+
 int seccomp_profile_read(struct arena *arena, json_t *document, const struct seccomp_host *host,
                          struct seccomp_profile *profile, struct error *error)
 {
@@ -251,4 +258,9 @@ int seccomp_profile_add_rule(scmp_filter_ctx context, const struct seccomp_rule 
         if (result == 0)
             result = seccomp_rule_add_array(context, rule->action, number, 1, condition);
     return result;
+}
+
+bool seccomp_action_allows(uint32_t action)
+{
+    return action == SCMP_ACT_ALLOW || action == SCMP_ACT_LOG;
 }

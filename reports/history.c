@@ -65,7 +65,7 @@ static void take_in(struct today *today, const struct baseline *earlier, struct 
         if (!result_is_finding(result))
             continue;
         mark_result(today->report, earlier, result);
-        if ((result->waiver ? result->status_before : result->status) == STATUS_UNKNOWN)
+        if (result_judgement(result) == STATUS_UNKNOWN)
             add_to(json_object_get(today->doubts_by_target, key), result->rule->id);
         else if (!json_is_true(json_object_get(today->fails_by_fingerprint, result->fingerprint)))
             json_object_set_new(today->fails_by_fingerprint, result->fingerprint,
@@ -105,9 +105,9 @@ static bool misses_a_replica(const struct today *today, const struct past_findin
     FOR_EACH (node, past->nodes)
         if (json_object_size(today->nodes) > 0 && !json_object_get(today->nodes, *node))
             return true;
-    /* All pid: targets have one key, and among many nothing tells which is the heir of which. */
+    /* pid: targets with one command have one key, and nothing tells which is the heir of which. */
     bool goes_by_name = today->report->has_all_replicas
-                            ? text_equal(past->target_key, "pid")
+                            ? text_matches(past->target_key, "pid pid:?*")
                             : json_object_get(today->pods, past->target_key) != NULL;
     if (!goes_by_name)
         return false;
@@ -216,7 +216,7 @@ void report_compare(struct arena *arena, struct report *report, const struct bas
     report->changes = changes;
 }
 
-size_t count_failures_with(const struct report *report, enum novelty change)
+static size_t count_failures_with(const struct report *report, enum novelty change)
 {
     size_t count = 0;
     FOR_EACH (audit, report->audits)

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/timestamp.h"
-#include "formats/encoding.h"
 #include "formats/json_stream.h"
 #include "formats/json_values.h"
 #include "rules/fingerprint.h"
@@ -76,6 +75,7 @@ static struct past_finding describe_target(struct arena *arena, const json_t *ta
     struct origin origin =
         origin_make(arena, stored_text(arena, target, "kind"), stored_text(arena, target, "name"),
                     stored_text(arena, target, "location.path"));
+    origin.command = stored_text(arena, target, "command");
     struct past_finding past = {
         .target = origin.in_user_files && !text_equal(origin.path, origin.name)
                       ? arena_printf(arena, "%s: %s", origin.path, origin.name)
@@ -202,7 +202,7 @@ static int read_report(struct arena *arena, struct json_stream *stream, struct b
         return error_set(error, "line %zu: not valid JSON", stream->line_breaks + 1);
     if (!json_is_array(json_at(rest, "targets")) || json_at(rest, "format"))
         return error_set(error, NO_REPORT);
-    if (json_integer_value(json_at(rest, "schema_version")) != 1)
+    if (json_integer_at(rest, "schema_version") != 1)
         return error_set(error, "this mcpaudit reads reports with schema_version 1 only");
     baseline->scanned_at = stored_time(arena, rest, "scanned_at");
     const json_t *unconfirmed = json_at(rest, "changes.unconfirmed");
@@ -211,14 +211,6 @@ static int read_report(struct arena *arena, struct json_stream *stream, struct b
             return error_wrap(error, "unconfirmed finding %zu", i + 1);
     group_findings(arena, findings, baseline);
     return 0;
-}
-
-int baseline_parse(struct arena *arena, struct span text, struct baseline *baseline,
-                   struct error *error)
-{
-    CLEANUP(json_stream_close)
-    struct json_stream stream = {.fd = -1, .unread = encoding_to_utf8(arena, text)};
-    return read_report(arena, &stream, baseline, error);
 }
 
 int baseline_load(struct arena *arena, const char *path, struct baseline *baseline,

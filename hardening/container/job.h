@@ -5,8 +5,8 @@
 #include "base/capability.h"
 #include "hardening/container/assessment.h"
 #include "hardening/container/copy.h"
-#include "hardening/container/guard.h"
 #include "hardening/container/minimize.h"
+#include "hardening/guard.h"
 #include "scanner/egress/settings.h"
 
 enum outcome { OUTCOME_ERROR = -1, OUTCOME_DONE, OUTCOME_BROKEN };
@@ -65,6 +65,10 @@ MUST_CHECK int job_read_checklist(struct job *job, struct error *error);
 
 /* Takes the lock and posts the guard. */
 MUST_CHECK int job_prepare_changes(struct job *job, struct error *error);
+
+/* The same before a copy or a replacement is started. Those get the original's firewall, which is
+ * put in force so that the original is verified under it too. */
+MUST_CHECK int job_prepare_copies(struct job *job, struct error *error);
 
 /* Learns what works now. */
 MUST_CHECK int job_verify_original(struct job *job, struct error *error);

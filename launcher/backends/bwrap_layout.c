@@ -120,7 +120,7 @@ static int fix_entries(struct arena *arena, struct layout *layout, const char *f
     return 0;
 }
 
-static bool is_folder(const char *path)
+static bool is_real_folder(const char *path)
 {
     struct stat file;
     return lstat(path, &file) == 0 && S_ISDIR(file.st_mode);
@@ -139,7 +139,7 @@ static int keep_absent(struct arena *arena, struct layout *layout, const char *p
                        struct error *error)
 {
     const char *first_missing = path;
-    while (!is_folder(path_dirname(arena, first_missing)))
+    while (!is_real_folder(path_dirname(arena, first_missing)))
         first_missing = path_dirname(arena, first_missing);
     watch(arena, layout, first_missing);
 
@@ -190,7 +190,7 @@ static int list_wishes(struct arena *arena, const struct sandbox *sandbox, struc
         const char *real = resolve(arena, grant->path, layout, error);
         if (!real)
             return -1;
-        if (text_matches(real, "/ /proc /proc/* /dev /dev/* /sys /sys/*"))
+        if (text_matches(real, KERNEL_FILES))
             return error_set(error, "cannot grant %s, which leads to %s", grant->path, real);
         bool writable = grant->writable && !paths_cover(sandbox->frozen, real);
         APPEND(arena, *wishes, (struct wish){real, writable ? WISH_WRITE : WISH_READ});

@@ -123,7 +123,8 @@ static void want_arguments(struct draft *draft, char **arguments)
 {
     for (; *arguments; arguments++) {
         const char *path = draft_expand(draft, draft->sandbox->directory, *arguments);
-        if (!path || !text_matches(*arguments, "[!-$]*") || !path_exists(draft->arena, path, "."))
+        if (!path || !text_matches(*arguments, "[!-$]*") ||
+            !file_exists_in(draft->arena, path, "."))
             continue;
         draft_want(draft, (struct wanted){path, "its arguments", GRANT_DECLARED, .writable = true});
         if (**arguments == '~')
@@ -178,9 +179,8 @@ static void apply_setting(struct draft *draft, const char *setting)
 
 static void replace_shims(struct draft *draft)
 {
-    const char *variable = getenv("PATH");
     struct strings folders = draft->ahead_in_path;
-    struct strings path = text_split(draft->arena, span_of(variable ? variable : ""), ":");
+    struct strings path = text_split(draft->arena, span_of(getenv("PATH")), ":");
     FOR_EACH (folder, path)
         if (!strings_contain(draft->shims, path_normalise(draft->arena, *folder)))
             APPEND(draft->arena, folders, *folder);

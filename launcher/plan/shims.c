@@ -73,8 +73,7 @@ static struct strings folders_to_search(struct draft *draft, const struct manage
         if (name)
             APPEND(arena, folders, arena_printf(arena, "%s/%s/bin", all, name));
     }
-    const char *variable = getenv("PATH");
-    struct strings path = text_split(arena, span_of(variable ? variable : ""), ":");
+    struct strings path = text_split(arena, span_of(getenv("PATH")), ":");
     FOR_EACH (folder, path)
         if (**folder == '/' && !text_equal(path_normalise(arena, *folder), shims))
             APPEND(arena, folders, *folder);
@@ -92,7 +91,7 @@ const char *shim_target(struct draft *draft, const char *path)
         APPEND(arena, draft->consulted, path_dirname(arena, shims));
         struct strings folders = folders_to_search(draft, manager, shims);
         FOR_EACH (folder, folders) {
-            if (path_exists(arena, *folder, path_basename(path))) {
+            if (file_exists_in(arena, *folder, path_basename(path))) {
                 strings_add_once(arena, &draft->shims, shims);
                 if (path_beneath(*folder, path_dirname(arena, shims)))
                     strings_add_once(arena, &draft->ahead_in_path, *folder);

@@ -14,7 +14,8 @@ static const char SWITCH_LETTERS[] = "ditPq";
 static const char switches[] =
     "-- --rm --rmi --detach --interactive --tty --init --privileged --read-only --read-only-tmpfs "
     "--publish-all --quiet --no-healthcheck --no-hosts --oom-kill-disable --sig-proxy --replace "
-    "--disable-content-trust --use-api-socket --env-host --http-proxy --tls-verify --unsetenv-all";
+    "--disable-content-trust --use-api-socket --env-host --http-proxy --tls-verify --unsetenv-all "
+    "--no-hostname --rootfs --passwd";
 
 static const struct flag {
     const char *options, *values;
@@ -25,13 +26,17 @@ static const struct flag {
     {"--use-api-socket", "[tT]* 1", "lets it command the engine", true},
     {"--env-host", "[tT]* 1", "hands it the agent's whole environment", true},
     {"--pid", "host", "shows it the host's processes", true},
-    {"--network --net", "host", "puts it on the host's network", false},
+    {"--pid", "container:*", "shows it another container's processes", true},
+    {"--network --net", "host name=host name=host,* *,name=host *,name=host,*",
+     "puts it on the host's network", false},
     {"--ipc --uts --userns --cgroupns", "host", "shares that namespace with the host", false},
     {"--security-opt",
      "seccomp[=:]unconfined apparmor[=:]unconfined systempaths[=:]unconfined label[=:]disable "
      "label[=:]type:spc_t unmask=ALL",
      "turns that confinement off", false},
-    {"--device", "/dev/mem* /dev/kmem* /dev/[shv]d[a-z]* /dev/xvd* /dev/nvme* /dev/mapper/*",
+    {"--device",
+     "/dev/mem* /dev/kmem* /dev/[shv]d[a-z]* /dev/xvd* /dev/nvme* /dev/mapper/* "
+     "/dev/dm-* /dev/md[0-9]* /dev/mmcblk* /dev/disk/*",
      "gives it the host's memory or a disk", true},
 };
 
@@ -89,15 +94,25 @@ static void review_volume(struct review *review, struct mcp_setting option)
 
 static void review_mount_fields(struct review *review, struct mcp_setting option)
 {
+    static const char DEVICE[] = "volume-opt=device=";
     struct strings fields = text_split(review->arena, span_of(option.value), ",\"");
-    bool read_only = false;
+    bool read_only = false, binds = false;
+    const char *target = NULL;
     option.value = NULL;
     FOR_EACH (field, fields) {
         const char *lowered = text_lower(review->arena, *field);
         read_only |= text_matches(lowered, "ro readonly ro=[t1]* readonly=[t1]*");
-        if (text_matches(lowered, "src=* source=* volume-opt=device=*"))
-            option.value = strrchr(*field, '=') + 1;
+        binds |= text_equal(lowered, "type=bind");
+        if (text_matches(lowered, "src=* source=*"))
+            option.value = strchr(*field, '=') + 1;
+        if (text_starts_with(lowered, DEVICE))
+            option.value = *field + strlen(DEVICE);
+        if (text_matches(lowered, "dst=* dest=* destination=* target=*"))
+            target = strchr(*field, '=') + 1;
     }
+    /* Podman takes the target for a source that is left out. */
+    if (binds && !option.value)
+        option.value = target;
     if (option.value)
         review_mount(review, option, read_only);
 }

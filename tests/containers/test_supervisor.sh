@@ -154,6 +154,22 @@ test_limits_hold_and_cannot_be_raised() {
     on_each_backend check_limits
 }
 
+check_process_limit_is_honest() {
+    plant ../harden.yaml 'servers: {s: {limits: {processes: 1}}}'
+    capture sandboxed "$1" --policy ../harden.yaml --server s -- sh -c '(echo forked); exit'
+    expect_equal "$(grep -c 'gap `process-limit`' errors)" "$(grep -c forked report)" warnings
+    expect_equal "$(grep -c forked report)" "$((SANDBOX_UID == 0))" forks
+}
+
+test_a_limit_on_processes_holds_a_user() {
+    on_each_backend check_process_limit_is_honest
+}
+
+test_a_limit_on_processes_warns_root() {
+    SANDBOX_UID=0
+    on_each_backend check_process_limit_is_honest
+}
+
 # chosen [COMMAND...]: the back end that `auto` takes beneath that command.
 chosen() {
     capture as_user "$@" harden-run --canary -- true
@@ -175,6 +191,12 @@ test_auto_takes_the_strongest_that_works_and_never_runs_bare() {
     expect_text errors "bwrap: "
     expect_text errors "landlock: "
     expect_equal "$(cat report)" ""
+}
+
+test_explain_finds_the_back_end_for_a_client_that_ignores_its_children() {
+    make_home
+    capture as_user env --ignore-signal=CHLD harden-run --explain -- true
+    expect_equal "$(jq -r .backend report)" bwrap
 }
 
 run_tests "$@"

@@ -152,6 +152,7 @@ static void the_runtime_is_seen_through_wrappers(void **state)
         {"npx·-y·a·--token·x", "unpinned a"},
         {"env A=1 ./server", "runtime server"},
         {"harden-run --env A -- curl x", "runtime curl"},
+        {"harden-run --env-from A=/a --env B -- npx floating", "unpinned floating"},
         {"/tmp/node a.js", "runtime /tmp/node"},
         {"${TOOL}", "runtime? ${TOOL}"},
     };
@@ -206,12 +207,16 @@ static void only_a_fixed_version_counts_as_pinned(void **state)
 static void docker_flags_count_up_to_the_image(void **state)
 {
     static const struct example examples[] = {
+        {"docker run --pid container:agent i:1.0", "docker-flag --pid=container:agent"},
+        {"docker run --device /dev/dm-0 i:1.0", "docker-flag --device=/dev/dm-0"},
         {"docker --context c run --privileged i:1.0", "docker-flag --privileged"},
         {"docker run --new-switch --privileged=true i:1.0", "docker-flag --privileged=true"},
         {"docker run --cap-add cap_sys_admin --cap-add=CHOWN i:1.0",
          "docker-flag --cap-add cap_sys_admin"},
         {"docker run --net host --pid=host i:1.0",
          "docker-flag --net=host, docker-flag --pid=host"},
+        {"docker run --network name=host i:1.0", "docker-flag --network=name=host"},
+        {"podman run --no-hostname -v /run:/s i:1.0", "docker-flag -v /run"},
         {"docker run --security-opt seccomp:unconfined i:1.0",
          "docker-flag --security-opt=seccomp:unconfined"},
         {"docker run -iv/var/run/docker.sock:/s:ro i:1.0", "docker-flag -v /var/run/docker.sock"},
@@ -221,6 +226,8 @@ static void docker_flags_count_up_to_the_image(void **state)
         {"docker run --volume C:\\Users\\x:/w i:1.0",
          "docker-flag --volume C:\\Users\\x, broad-path C:\\Users\\x"},
         {"docker run --mount type=bind,src=/etc/app,dst=/e i:1.0", "docker-flag --mount /etc/app"},
+        {"podman run --mount type=bind,target=/etc/app i:1.0", "docker-flag --mount /etc/app"},
+        {"docker run --mount type=bind,src=/etc/a=b,dst=/e i:1.0", "docker-flag --mount /etc/a=b"},
         {"docker run -v ${DIR}:/w i:1.0", "docker-flag? -v ${DIR}, broad-path? ${DIR}"},
         {"docker run --mount type=bind,src=/etc/app,dst=/e,ro i:1.0", ""},
         {"docker run -v ${workspaceFolder}:/w -v data:/d -v /etc -v ~/code:/c i:1.0", ""},
