@@ -223,12 +223,12 @@ static int undo(struct arena *arena, const char *path, struct error *error)
 static bool changes_files(uint64_t call)
 {
     static const uint64_t calls[] = {
-        SYS_write,  SYS_fsync,    SYS_fchmod, SYS_fchown, SYS_mkdirat, SYS_unlinkat, SYS_renameat2,
+        SYS_write,    SYS_fsync, SYS_fchmod, SYS_fchown, SYS_mkdirat, SYS_unlinkat, SYS_renameat2,
 #ifdef SYS_renameat
         SYS_renameat,
 #endif
 #ifdef SYS_rename
-        SYS_rename, SYS_mkdir,  SYS_unlink, SYS_chmod,
+        SYS_rename,   SYS_mkdir, SYS_unlink, SYS_chmod,
 #endif
     };
     FOR_EACH_IN_TABLE (known, calls)
