@@ -18,7 +18,7 @@ enum { LONGEST_WAIT_SECONDS = 3600 };
 
 struct command {
     const char *verb, *options, *usage;
-    enum outcome (*run)(struct job *job, struct error *error);
+    enum outcome (*run)(struct container_job *job, struct error *error);
 };
 
 static const struct command container_command = {
@@ -47,8 +47,8 @@ static const struct command minimize_command = {
 
 static const struct command undo_command = {"undo", "", NULL, job_undo};
 
-static int parse(const struct command *command, char **arguments, struct job *job, bool *help,
-                 struct error *error)
+static int parse(const struct command *command, char **arguments, struct container_job *job,
+                 bool *help, struct error *error)
 {
     struct strings kept = {0};
     const char *wait = "15";
@@ -94,7 +94,7 @@ static int run(const struct command *command, struct arena *arena, char **argume
 {
     struct settings settings = {0};
     CLEANUP(job_close)
-    struct job job = {.arena = arena, .egress = &settings.egress, .say = harden_say};
+    struct container_job job = {.arena = arena, .egress = &settings.egress, .say = harden_say};
     bool help = false;
     if (parse(command, arguments, &job, &help, error) < 0)
         return -1;

@@ -48,7 +48,7 @@ static int write_profile(struct arena *arena, const char *path, struct error *er
 
 static int report_backends(struct arena *arena, struct error *error)
 {
-    struct survey survey;
+    struct backend_survey survey;
     if (survey_backends(arena, &survey, error) < 0)
         return -1;
     fputs(survey_describe(arena, survey), stdout);

@@ -28,7 +28,8 @@ struct choices {
     bool help, watch, unit;
 };
 
-static int parse(char **arguments, struct job *job, struct choices *choices, struct error *error)
+static int parse(char **arguments, struct container_job *job, struct choices *choices,
+                 struct error *error)
 {
     struct egress_order *order = &job->firewall;
     struct strings resolvers = {0};
@@ -73,7 +74,7 @@ int harden_egress(struct arena *arena, char **arguments, struct error *error)
 {
     struct settings settings = {0};
     CLEANUP(job_close)
-    struct job job = {.arena = arena, .egress = &settings.egress, .say = harden_say};
+    struct container_job job = {.arena = arena, .egress = &settings.egress, .say = harden_say};
     struct choices choices = {0};
     if (parse(arguments, &job, &choices, error) < 0)
         return -1;

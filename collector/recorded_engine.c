@@ -13,9 +13,9 @@ void engines_replay(const json_t *order)
     engines = json_at(order, "engines");
 }
 
-int endpoints_find(struct arena *arena, struct endpoints *endpoints, struct error *error)
+int endpoints_find(struct arena *arena, struct engine_endpoints *endpoints, struct error *error)
 {
-    *endpoints = (struct endpoints){0};
+    *endpoints = (struct engine_endpoints){0};
     size_t index = 0;
     const json_t *engine = NULL;
     json_array_foreach (engines, index, engine)

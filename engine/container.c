@@ -39,7 +39,7 @@ int container_find(struct arena *arena, const char *name, struct container *cont
         error->code = ENOENT;
         return -1;
     }
-    struct endpoints endpoints;
+    struct engine_endpoints endpoints;
     if (endpoints_find(arena, &endpoints, error) < 0)
         return -1;
 

@@ -19,7 +19,8 @@ static struct endpoint socket_endpoint(const char *path)
 }
 
 static int add_address(struct arena *arena, const char *origin, const char *address,
-                       const char *certificates, struct endpoints *endpoints, struct error *error)
+                       const char *certificates, struct engine_endpoints *endpoints,
+                       struct error *error)
 {
     if (text_starts_with(address, "unix://")) {
         const char *path = address + strlen("unix://");
@@ -48,7 +49,8 @@ static const char *docker_folder(struct arena *arena)
     return path_join(arena, variable("HOME") ? variable("HOME") : "/", ".docker");
 }
 
-static int add_variables(struct arena *arena, struct endpoints *endpoints, struct error *error)
+static int add_variables(struct arena *arena, struct engine_endpoints *endpoints,
+                         struct error *error)
 {
     const char *certificates = NULL;
     if (variable("DOCKER_TLS_VERIFY") || variable("DOCKER_TLS"))
@@ -62,7 +64,7 @@ static int add_variables(struct arena *arena, struct endpoints *endpoints, struc
 }
 
 /* Docker keeps each context in folders named by the SHA-256 of its name. */
-static int add_context(struct arena *arena, struct endpoints *endpoints, struct error *error)
+static int add_context(struct arena *arena, struct engine_endpoints *endpoints, struct error *error)
 {
     const char *folder = docker_folder(arena);
     json_auto_t *config = json_load_file(path_join(arena, folder, "config.json"), 0, NULL);
@@ -85,7 +87,7 @@ static int add_context(struct arena *arena, struct endpoints *endpoints, struct 
                        access(certificates, F_OK) == 0 ? certificates : NULL, endpoints, error);
 }
 
-static void add_usual_sockets(struct arena *arena, struct endpoints *endpoints)
+static void add_usual_sockets(struct arena *arena, struct engine_endpoints *endpoints)
 {
     struct strings folders = {0};
     strings_add_once(arena, &folders, "/run");
@@ -104,9 +106,9 @@ static void add_usual_sockets(struct arena *arena, struct endpoints *endpoints)
     }
 }
 
-int endpoints_find(struct arena *arena, struct endpoints *endpoints, struct error *error)
+int endpoints_find(struct arena *arena, struct engine_endpoints *endpoints, struct error *error)
 {
-    *endpoints = (struct endpoints){0};
+    *endpoints = (struct engine_endpoints){0};
     if (add_variables(arena, endpoints, error) < 0 ||
         (endpoints->count == 0 && add_context(arena, endpoints, error) < 0))
         return -1;

@@ -11,7 +11,7 @@ struct endpoint {
     const char *certificates; /* the folder with ca.pem, cert.pem and key.pem, or NULL */
 };
 
-struct endpoints {
+struct engine_endpoints {
     struct endpoint *items;
     size_t count;
     bool chosen; /* by the user, who then means no other */
@@ -19,5 +19,5 @@ struct endpoints {
 
 /* DOCKER_HOST and CONTAINER_HOST if either is set; otherwise Docker's current context if it has
  * one; otherwise those of the usual sockets that exist. Finding none is an error (ENOENT). */
-MUST_CHECK int endpoints_find(struct arena *arena, struct endpoints *endpoints,
+MUST_CHECK int endpoints_find(struct arena *arena, struct engine_endpoints *endpoints,
                               struct error *error);

@@ -13,7 +13,7 @@ enum { FIND_TIMEOUT_MS = 25000, USERS_TIMEOUT_MS = 3000, EXPLAIN_TIMEOUT_MS = 10
 
 struct query {
     const char *name;
-    struct endpoints endpoints;
+    struct engine_endpoints endpoints;
 };
 
 struct answer {
@@ -85,7 +85,7 @@ int engine_image_find(struct arena *arena, const char *name, struct engine_image
 
 struct users_query {
     struct strings names;
-    struct endpoints endpoints;
+    struct engine_endpoints endpoints;
 };
 
 static void ask_users_in_child(int socket, void *context)

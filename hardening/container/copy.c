@@ -139,14 +139,14 @@ static void make_disposable(const struct container *original, const struct conta
 }
 
 int copier_try(struct copier *copier, const struct plan *plan, const struct baseline *baseline,
-               struct trial *trial, struct error *error)
+               struct container_trial *trial, struct error *error)
 {
     return copier_try_adjusted(copier, plan, (struct adjustment){0}, baseline, trial, error);
 }
 
 int copier_try_adjusted(struct copier *copier, const struct plan *plan,
                         struct adjustment adjustment, const struct baseline *baseline,
-                        struct trial *trial, struct error *error)
+                        struct container_trial *trial, struct error *error)
 {
     struct arena *arena = copier->journal->arena;
     const struct container *original = copier->original;

@@ -19,7 +19,7 @@ MUST_CHECK int copier_prepare(struct copier *copier, const struct plan *plan, st
 
 /* Makes a copy under `plan`, puts it on trial and removes it. */
 MUST_CHECK int copier_try(struct copier *copier, const struct plan *plan,
-                          const struct baseline *baseline, struct trial *trial,
+                          const struct baseline *baseline, struct container_trial *trial,
                           struct error *error);
 
 /* A last change to the request that creates a copy. */
@@ -30,4 +30,4 @@ struct adjustment {
 
 MUST_CHECK int copier_try_adjusted(struct copier *copier, const struct plan *plan,
                                    struct adjustment adjustment, const struct baseline *baseline,
-                                   struct trial *trial, struct error *error);
+                                   struct container_trial *trial, struct error *error);

@@ -9,7 +9,7 @@
 #include <poll.h>
 #include <stdarg.h>
 
-void job_close(struct job *job)
+void job_close(struct container_job *job)
 {
     guard_stop(&job->guard);
     if (job->journal.arena)
@@ -19,7 +19,7 @@ void job_close(struct job *job)
     job->baseline.report = NULL;
 }
 
-void job_say(const struct job *job, const char *format, ...)
+void job_say(const struct container_job *job, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -31,14 +31,14 @@ void job_say(const struct job *job, const char *format, ...)
         job->say(text);
 }
 
-void job_say_indented(const struct job *job, const char *lines)
+void job_say_indented(const struct container_job *job, const char *lines)
 {
     struct strings each = text_split(job->arena, span_of(lines), "\n");
     FOR_EACH (line, each)
         job_say(job, "  %s", *line);
 }
 
-void job_say_broken(struct job *job, struct regressions broken)
+void job_say_broken(struct container_job *job, struct regressions broken)
 {
     job->broken = broken;
     FOR_EACH (regression, broken)
@@ -46,7 +46,7 @@ void job_say_broken(struct job *job, struct regressions broken)
                          arena_printf(job->arena, "%s: %s", regression->name, regression->message));
 }
 
-int job_find_container(struct job *job, struct error *error)
+int job_find_container(struct container_job *job, struct error *error)
 {
     if (container_find(job->arena, job->name, &job->original, error) < 0)
         return -1;
@@ -54,7 +54,7 @@ int job_find_container(struct job *job, struct error *error)
     return 0;
 }
 
-int job_read_checklist(struct job *job, struct error *error)
+int job_read_checklist(struct container_job *job, struct error *error)
 {
     if (!job->verify.user && container_starts_as_root(&job->original)) {
         struct residents residents = residents_find(job->arena, &job->original);
@@ -77,7 +77,7 @@ int job_read_checklist(struct job *job, struct error *error)
 static void take_back_unfinished(void *context)
 {
     enum { TRIES = 5, PAUSE_MS = 500 };
-    struct job *job = context;
+    struct container_job *job = context;
     struct journal *journal = &job->journal;
     struct error error = {0};
     for (int try = 0; try < TRIES; try++) {
@@ -100,7 +100,7 @@ static void take_back_unfinished(void *context)
                           text_escape(journal->arena, span_of(error.message)), journal->name));
 }
 
-int job_prepare_changes(struct job *job, struct error *error)
+int job_prepare_changes(struct container_job *job, struct error *error)
 {
     if (journal_open(job->arena, job->name, &job->journal, error) < 0)
         return -1;
@@ -117,7 +117,7 @@ int job_prepare_changes(struct job *job, struct error *error)
     return guard_start(&job->guard, "undo-guard", take_back_unfinished, job, error);
 }
 
-int job_prepare_copies(struct job *job, struct error *error)
+int job_prepare_copies(struct container_job *job, struct error *error)
 {
     if (job_prepare_changes(job, error) < 0)
         return -1;
@@ -125,7 +125,7 @@ int job_prepare_copies(struct job *job, struct error *error)
     return firewall_renew(&job->journal, &job->original.engine, job->original.id, error);
 }
 
-static int check_original_health(struct job *job, struct error *error)
+static int check_original_health(struct container_job *job, struct error *error)
 {
     const struct container *original = &job->original;
     bool starting = text_equal(json_text_at(original->inspect, "State.Health.Status"), "starting");
@@ -141,7 +141,7 @@ static int check_original_health(struct job *job, struct error *error)
     return 0;
 }
 
-int job_verify_original(struct job *job, struct error *error)
+int job_verify_original(struct container_job *job, struct error *error)
 {
     struct baseline *baseline = &job->baseline;
     job_say(job, "Verifying '%s' as it is:", job->name);
@@ -161,7 +161,7 @@ int job_verify_original(struct job *job, struct error *error)
     return 0;
 }
 
-int job_take_back(struct job *job, struct error *error)
+int job_take_back(struct container_job *job, struct error *error)
 {
     struct strings notes = {0};
     struct error failure;
@@ -173,9 +173,9 @@ int job_take_back(struct job *job, struct error *error)
     return 0;
 }
 
-enum outcome job_settle(struct job *job, bool made, struct error *error)
+enum outcome job_settle(struct container_job *job, bool made, struct error *error)
 {
-    struct trial trial = {0};
+    struct container_trial trial = {0};
     struct baseline baseline = job->baseline;
     baseline.residents.count = 0; /* nothing was restarted */
     made = made && trial_check(job->arena, &baseline, &job->original, &trial, error) == 0;
@@ -189,7 +189,7 @@ enum outcome job_settle(struct job *job, bool made, struct error *error)
     return job_take_back(job, error) < 0 || !made ? OUTCOME_ERROR : OUTCOME_BROKEN;
 }
 
-static const char *describe_undone(const struct job *job, const struct change *change)
+static const char *describe_undone(const struct container_job *job, const struct change *change)
 {
     if (change->wrapping)
         return "has its servers unwrapped again";
@@ -199,7 +199,7 @@ static const char *describe_undone(const struct job *job, const struct change *c
                                                         : "has no egress rules of harden's now";
 }
 
-enum outcome job_undo(struct job *job, struct error *error)
+enum outcome job_undo(struct container_job *job, struct error *error)
 {
     struct error ignored;
     /* It may be named by its id, or have no container under its name at all. */

@@ -11,7 +11,7 @@
 
 enum outcome { OUTCOME_ERROR = -1, OUTCOME_DONE, OUTCOME_BROKEN };
 
-struct job {
+struct container_job {
     /* Set by the caller. */
     struct arena *arena;
     const char *name;
@@ -44,40 +44,40 @@ struct job {
 };
 
 /* It may be called twice. */
-void job_close(struct job *job);
+void job_close(struct container_job *job);
 
-enum outcome job_harden(struct job *job, struct error *error);
-enum outcome job_minimize(struct job *job, struct error *error);
-enum outcome job_egress(struct job *job, struct error *error);
-enum outcome job_wrap(struct job *job, struct error *error);
-enum outcome job_undo(struct job *job, struct error *error);
+enum outcome job_harden(struct container_job *job, struct error *error);
+enum outcome job_minimize(struct container_job *job, struct error *error);
+enum outcome job_egress(struct container_job *job, struct error *error);
+enum outcome job_wrap(struct container_job *job, struct error *error);
+enum outcome job_undo(struct container_job *job, struct error *error);
 
 /* The steps that those share. */
 
-void job_say(const struct job *job, const char *format, ...) PRINTF_LIKE(2);
-void job_say_indented(const struct job *job, const char *lines);
-void job_say_what_is_unproven(const struct job *job);
-void job_say_broken(struct job *job, struct regressions broken);
-void job_say_copies_fail(struct job *job, struct regressions broken);
+void job_say(const struct container_job *job, const char *format, ...) PRINTF_LIKE(2);
+void job_say_indented(const struct container_job *job, const char *lines);
+void job_say_what_is_unproven(const struct container_job *job);
+void job_say_broken(struct container_job *job, struct regressions broken);
+void job_say_copies_fail(struct container_job *job, struct regressions broken);
 
-MUST_CHECK int job_find_container(struct job *job, struct error *error);
-MUST_CHECK int job_read_checklist(struct job *job, struct error *error);
+MUST_CHECK int job_find_container(struct container_job *job, struct error *error);
+MUST_CHECK int job_read_checklist(struct container_job *job, struct error *error);
 
 /* Takes the lock and posts the guard. */
-MUST_CHECK int job_prepare_changes(struct job *job, struct error *error);
+MUST_CHECK int job_prepare_changes(struct container_job *job, struct error *error);
 
 /* The same before a copy or a replacement is started. Those get the original's firewall, which is
  * put in force so that the original is verified under it too. */
-MUST_CHECK int job_prepare_copies(struct job *job, struct error *error);
+MUST_CHECK int job_prepare_copies(struct container_job *job, struct error *error);
 
 /* Learns what works now. */
-MUST_CHECK int job_verify_original(struct job *job, struct error *error);
+MUST_CHECK int job_verify_original(struct container_job *job, struct error *error);
 
 /* Takes back the latest change. Keeps `error` as it is unless that fails as well. */
-MUST_CHECK int job_take_back(struct job *job, struct error *error);
+MUST_CHECK int job_take_back(struct container_job *job, struct error *error);
 
 /* Ends a change in place. It stays if it was `made` and all that worked still does. */
-enum outcome job_settle(struct job *job, bool made, struct error *error);
+enum outcome job_settle(struct container_job *job, bool made, struct error *error);
 
 /* What copies show about a plan. */
 struct causes {
@@ -87,21 +87,21 @@ struct causes {
 };
 
 /* On copies. It tries a read-only root last, and takes that out of `plan` if it breaks anything. */
-MUST_CHECK int job_find_causes(struct job *job, struct plan *plan, struct causes *causes,
+MUST_CHECK int job_find_causes(struct container_job *job, struct plan *plan, struct causes *causes,
                                struct error *error);
 
 /* Before the checklist is read, so that verification hides the values. */
-MUST_CHECK int job_choose_secrets(struct job *job, struct error *error);
+MUST_CHECK int job_choose_secrets(struct container_job *job, struct error *error);
 
 /* After it, when the agent's user is known. */
-MUST_CHECK int job_plan_secrets(struct job *job, const struct assessment *before,
+MUST_CHECK int job_plan_secrets(struct container_job *job, const struct assessment *before,
                                 struct error *error);
 
 /* The baseline, with a checklist that has none of the plan's secrets to hand to a server. The
  * original must be running. */
-MUST_CHECK int job_baseline_for(const struct job *job, const struct plan *plan,
+MUST_CHECK int job_baseline_for(const struct container_job *job, const struct plan *plan,
                                 struct baseline *baseline, struct error *error);
 
-void job_say_secrets_plan(const struct job *job);
-void job_say_secrets_needed(const struct job *job, struct strings names);
-void job_say_secrets_moved(const struct job *job, struct moved_secrets secrets);
+void job_say_secrets_plan(const struct container_job *job);
+void job_say_secrets_needed(const struct container_job *job, struct strings names);
+void job_say_secrets_moved(const struct container_job *job, struct moved_secrets secrets);

@@ -4,7 +4,7 @@
 #include "hardening/container/job.h"
 #include "hardening/egress/enforce.h"
 
-static void complete_order(struct job *job)
+static void complete_order(struct container_job *job)
 {
     struct egress_order *order = &job->firewall;
     if (!order->backend)
@@ -15,7 +15,7 @@ static void complete_order(struct job *job)
 }
 
 /* The whole output is then a file for nft, or one for each family of iptables-restore. */
-static void say_rules(const struct job *job, const struct egress_rules *rules)
+static void say_rules(const struct container_job *job, const struct egress_rules *rules)
 {
     struct arena *arena = job->arena;
     job_say(job, "# For the network namespace of '%s', never the host's. Nothing was changed.",
@@ -28,7 +28,7 @@ static void say_rules(const struct job *job, const struct egress_rules *rules)
                 egress_as_iptables(arena, rules, AF_INET6, false));
 }
 
-static void say_what_is_open(const struct job *job, const struct egress_rules *rules)
+static void say_what_is_open(const struct container_job *job, const struct egress_rules *rules)
 {
     job_say(job,
             "\n'%s' is now kept from cloud metadata, private ranges, its neighbours and this "
@@ -42,7 +42,7 @@ static void say_what_is_open(const struct job *job, const struct egress_rules *r
     }
 }
 
-static void say_ways_round(const struct job *job)
+static void say_ways_round(const struct container_job *job)
 {
     static const struct {
         const char *capability, *way;
@@ -63,7 +63,8 @@ static bool is_same_order(const struct egress_order *a, const struct egress_orde
     return json_equal(first, second);
 }
 
-static enum outcome apply(struct job *job, const struct egress_order *before, struct error *error)
+static enum outcome apply(struct container_job *job, const struct egress_order *before,
+                          struct error *error)
 {
     if (job_read_checklist(job, error) < 0 || job_verify_original(job, error) < 0)
         return OUTCOME_ERROR;
@@ -83,7 +84,7 @@ static enum outcome apply(struct job *job, const struct egress_order *before, st
     return outcome;
 }
 
-enum outcome job_egress(struct job *job, struct error *error)
+enum outcome job_egress(struct container_job *job, struct error *error)
 {
     complete_order(job);
     struct egress_rules rules;

@@ -28,7 +28,7 @@ static const char *why_writes_are_unproven(struct arena *arena, const json_t *re
                : "the policy has no command under 'checks' to show where the agent writes";
 }
 
-static int plan_root(struct job *job, struct plan *plan, struct error *error)
+static int plan_root(struct container_job *job, struct plan *plan, struct error *error)
 {
     if (job->writable_root ||
         json_is_true(json_at(job->original.inspect, "HostConfig.ReadonlyRootfs")))
@@ -54,7 +54,7 @@ static int plan_root(struct job *job, struct plan *plan, struct error *error)
 }
 
 /* A dry run starts no server, since a tool call can change things. */
-static int make_plan(struct job *job, const struct assessment *before, struct plan *plan,
+static int make_plan(struct container_job *job, const struct assessment *before, struct plan *plan,
                      struct error *error)
 {
     CLEANUP(meter_close) struct meter meter = {.container = &job->original};
@@ -70,7 +70,7 @@ static int make_plan(struct job *job, const struct assessment *before, struct pl
     return plan_root(job, plan, error);
 }
 
-void job_say_what_is_unproven(const struct job *job)
+void job_say_what_is_unproven(const struct container_job *job)
 {
     const json_t *report = job->baseline.report;
     size_t broken = verify_count(report, "failed");
@@ -82,7 +82,7 @@ void job_say_what_is_unproven(const struct job *job)
 }
 
 /* False if there is nothing to do. */
-static bool say_plan(const struct job *job, const struct plan *plan)
+static bool say_plan(const struct container_job *job, const struct plan *plan)
 {
     struct strings changes = plan_describe(job->arena, plan, &job->original);
     if (changes.count == 0)
@@ -97,7 +97,7 @@ static bool say_plan(const struct job *job, const struct plan *plan)
     return changes.count > 0;
 }
 
-static int check_secrets(const struct job *job, const struct plan *plan,
+static int check_secrets(const struct container_job *job, const struct plan *plan,
                          const struct container *replacement, struct error *error)
 {
     struct strings warnings = {0};
@@ -108,15 +108,15 @@ static int check_secrets(const struct job *job, const struct plan *plan,
     return 0;
 }
 
-static enum outcome attempt(struct job *job, const struct plan *plan, struct container *replacement,
-                            struct error *error)
+static enum outcome attempt(struct container_job *job, const struct plan *plan,
+                            struct container *replacement, struct error *error)
 {
     job_say(job, "\nReplacing '%s' and verifying again.", job->name);
     struct baseline baseline;
     if (job_baseline_for(job, plan, &baseline, error) < 0 ||
         journal_begin(&job->journal, &job->original, error) < 0)
         return OUTCOME_ERROR;
-    struct trial trial = {0};
+    struct container_trial trial = {0};
     bool tried = swap_in(&job->journal, &job->original, plan, replacement, error) == 0 &&
                  trial_run(job->arena, &baseline, replacement, &trial, error) == 0;
     if (tried && trial.regressions.count == 0) {
@@ -135,7 +135,7 @@ static enum outcome attempt(struct job *job, const struct plan *plan, struct con
     return OUTCOME_BROKEN;
 }
 
-static enum outcome revise(struct job *job, struct plan *plan, struct error *error)
+static enum outcome revise(struct container_job *job, struct plan *plan, struct error *error)
 {
     struct causes causes;
     if (job_find_causes(job, plan, &causes, error) < 0)
@@ -156,7 +156,7 @@ static enum outcome revise(struct job *job, struct plan *plan, struct error *err
     return OUTCOME_BROKEN;
 }
 
-static void say_permanent_form(const struct job *job, const struct plan *plan)
+static void say_permanent_form(const struct container_job *job, const struct plan *plan)
 {
     job_say(job, "\nTo make this permanent, use in 'docker run', in place of any --cap-add or "
                  "--privileged:");
@@ -169,7 +169,7 @@ static void say_permanent_form(const struct job *job, const struct plan *plan)
                 text_join(job->arena, moved_secret_names(job->arena, plan->secrets), ", "));
 }
 
-static void say_result(const struct job *job, const struct container *replacement,
+static void say_result(const struct container_job *job, const struct container *replacement,
                        const struct assessment *before)
 {
     struct arena *arena = job->arena;
@@ -198,15 +198,15 @@ static void say_result(const struct job *job, const struct container *replacemen
 }
 
 /* Capabilities that were picked one by one are likely to be needed, and copies cost no restart. */
-static bool has_chosen_capabilities(const struct job *job)
+static bool has_chosen_capabilities(const struct container_job *job)
 {
     capability_set given = plan_given_capabilities(&job->original);
     return (given & ~job->always_kept) &&
            __builtin_popcountll(given) <= __builtin_popcountll(DOCKER_DEFAULT_CAPABILITIES) / 2;
 }
 
-static enum outcome carry_out(struct job *job, struct plan *plan, const struct assessment *before,
-                              struct error *error)
+static enum outcome carry_out(struct container_job *job, struct plan *plan,
+                              const struct assessment *before, struct error *error)
 {
     CLEANUP(container_close) struct container replacement = {0};
     enum outcome outcome = OUTCOME_BROKEN;
@@ -236,7 +236,7 @@ static enum outcome carry_out(struct job *job, struct plan *plan, const struct a
     return outcome;
 }
 
-static int check_files_survive(const struct job *job, const struct assessment *before,
+static int check_files_survive(const struct container_job *job, const struct assessment *before,
                                struct error *error)
 {
     if (!before->under_gvisor || job->discard_files ||
@@ -246,7 +246,7 @@ static int check_files_survive(const struct job *job, const struct assessment *b
                             "stops; accept that with 'harden container --discard-files'");
 }
 
-enum outcome job_harden(struct job *job, struct error *error)
+enum outcome job_harden(struct container_job *job, struct error *error)
 {
     if (job_find_container(job, error) < 0 || obstacles_to_replacing(&job->original, error) < 0 ||
         (!job->dry_run && job_prepare_copies(job, error) < 0))

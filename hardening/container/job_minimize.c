@@ -6,7 +6,7 @@
 enum { PATIENCE_FACTOR = 3, LEAST_PATIENCE_MS = 3000 };
 
 struct trials {
-    struct job *job;
+    struct container_job *job;
     struct copier copier;
     struct plan plan;
     int64_t patience_ms;
@@ -15,7 +15,7 @@ struct trials {
 static int try_plan(struct trials *trials, const struct plan *plan, const char *what,
                     struct regressions *broken, struct error *error)
 {
-    struct trial trial = {.patience_ms = trials->patience_ms};
+    struct container_trial trial = {.patience_ms = trials->patience_ms};
     struct baseline baseline;
     if (job_baseline_for(trials->job, plan, &baseline, error) < 0 ||
         copier_try(&trials->copier, plan, &baseline, &trial, error) < 0)
@@ -73,7 +73,8 @@ static int find_needed_secrets(struct trials *trials, struct moved_secrets secre
     return 0;
 }
 
-static int search(struct job *job, struct plan *plan, struct causes *causes, struct error *error)
+static int search(struct container_job *job, struct plan *plan, struct causes *causes,
+                  struct error *error)
 {
     struct minimum *minimum = &causes->minimum;
     struct trials trials = {job, {&job->journal, &job->original, NULL, 0}, *plan, 0};
@@ -103,7 +104,8 @@ static int search(struct job *job, struct plan *plan, struct causes *causes, str
     return 0;
 }
 
-int job_find_causes(struct job *job, struct plan *plan, struct causes *causes, struct error *error)
+int job_find_causes(struct container_job *job, struct plan *plan, struct causes *causes,
+                    struct error *error)
 {
     *causes = (struct causes){0};
     if (journal_begin(&job->journal, &job->original, error) < 0)
@@ -121,7 +123,7 @@ int job_find_causes(struct job *job, struct plan *plan, struct causes *causes, s
     return 0;
 }
 
-void job_say_copies_fail(struct job *job, struct regressions broken)
+void job_say_copies_fail(struct container_job *job, struct regressions broken)
 {
     job_say_broken(job, broken);
     job_say(
@@ -130,7 +132,7 @@ void job_say_copies_fail(struct job *job, struct regressions broken)
         "on a shared network. If that is the cause, name the capabilities with --keep-caps.");
 }
 
-enum outcome job_minimize(struct job *job, struct error *error)
+enum outcome job_minimize(struct container_job *job, struct error *error)
 {
     if (job_find_container(job, error) < 0 || obstacles_to_copying(&job->original, error) < 0 ||
         job_prepare_copies(job, error) < 0 || job_read_checklist(job, error) < 0 ||

@@ -5,12 +5,12 @@
 #include "hardening/container/secrets.h"
 #include "hardening/verify/place.h"
 
-static const char *listed(const struct job *job, struct strings names)
+static const char *listed(const struct container_job *job, struct strings names)
 {
     return text_escape(job->arena, span_of(text_join(job->arena, names, ", ")));
 }
 
-int job_choose_secrets(struct job *job, struct error *error)
+int job_choose_secrets(struct container_job *job, struct error *error)
 {
     struct arena *arena = job->arena;
     struct strings names = {0};
@@ -27,7 +27,8 @@ int job_choose_secrets(struct job *job, struct error *error)
     return 0;
 }
 
-int job_plan_secrets(struct job *job, const struct assessment *before, struct error *error)
+int job_plan_secrets(struct container_job *job, const struct assessment *before,
+                     struct error *error)
 {
     struct moved_secrets *secrets = &job->secrets;
     if (secrets->count == 0)
@@ -44,8 +45,8 @@ int job_plan_secrets(struct job *job, const struct assessment *before, struct er
     return secret_files_check_possible(&job->original, *secrets, secrets->folder, error);
 }
 
-int job_baseline_for(const struct job *job, const struct plan *plan, struct baseline *baseline,
-                     struct error *error)
+int job_baseline_for(const struct container_job *job, const struct plan *plan,
+                     struct baseline *baseline, struct error *error)
 {
     *baseline = job->baseline;
     if (plan->secrets.count == 0)
@@ -56,7 +57,7 @@ int job_baseline_for(const struct job *job, const struct plan *plan, struct base
     return baseline->checklist ? 0 : -1;
 }
 
-static void say_unproven_servers(const struct job *job)
+static void say_unproven_servers(const struct container_job *job)
 {
     struct strings names = {0};
     size_t index = 0;
@@ -70,7 +71,7 @@ static void say_unproven_servers(const struct job *job)
                 listed(job, names));
 }
 
-void job_say_secrets_plan(const struct job *job)
+void job_say_secrets_plan(const struct container_job *job)
 {
     struct strings moved = moved_secret_names(job->arena, job->secrets);
     struct strings found = secrets_in_config(job->arena, &job->original);
@@ -97,7 +98,7 @@ void job_say_secrets_plan(const struct job *job)
                 path_dirname(job->arena, job->secrets.folder));
 }
 
-void job_say_secrets_needed(const struct job *job, struct strings names)
+void job_say_secrets_needed(const struct container_job *job, struct strings names)
 {
     if (names.count == 0)
         return;
@@ -111,7 +112,7 @@ void job_say_secrets_needed(const struct job *job, struct strings names)
             listed(job, names), moved_secret_path(job->arena, name), name, name);
 }
 
-void job_say_secrets_moved(const struct job *job, struct moved_secrets secrets)
+void job_say_secrets_moved(const struct container_job *job, struct moved_secrets secrets)
 {
     if (secrets.count == 0)
         return;

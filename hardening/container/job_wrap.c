@@ -3,7 +3,7 @@
 #include "hardening/container/wrapping.h"
 #include "hardening/verify/checklist.h"
 
-enum outcome job_wrap(struct job *job, struct error *error)
+enum outcome job_wrap(struct container_job *job, struct error *error)
 {
     struct arena *arena = job->arena;
     struct strings notes = {0};

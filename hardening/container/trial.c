@@ -11,7 +11,8 @@
 /* An entrypoint that lacks a capability usually ends at once, but not before the engine answers. */
 enum { SETTLE_MS = 1000, POLL_MS = 50 };
 
-static void add(struct arena *arena, struct trial *trial, const char *name, const char *message)
+static void add(struct arena *arena, struct container_trial *trial, const char *name,
+                const char *message)
 {
     APPEND(arena, trial->regressions, {name, text_escape(arena, span_of(message))});
 }
@@ -37,7 +38,7 @@ static int check_running(struct arena *arena, struct container *container, const
 /* Until it runs what the original ran, or nothing at all. */
 static void await_residents(struct arena *arena, const struct baseline *baseline,
                             const struct container *container, int64_t deadline,
-                            struct trial *trial)
+                            struct container_trial *trial)
 {
     for (bool last = false; !last; poll(NULL, 0, POLL_MS)) {
         CLEANUP(arena_free) struct arena scratch = {0};
@@ -58,7 +59,8 @@ static void await_residents(struct arena *arena, const struct baseline *baseline
 }
 
 int trial_check(struct arena *arena, const struct baseline *baseline,
-                const struct container *container, struct trial *trial, struct error *error)
+                const struct container *container, struct container_trial *trial,
+                struct error *error)
 {
     int64_t start = monotonic_ms();
     const char *failure = NULL;
@@ -86,7 +88,7 @@ int trial_check(struct arena *arena, const struct baseline *baseline,
 }
 
 int trial_run(struct arena *arena, const struct baseline *baseline, struct container *container,
-              struct trial *trial, struct error *error)
+              struct container_trial *trial, struct error *error)
 {
     static const char main_process[] = "the container's main process";
     trial->regressions = (struct regressions){0};

@@ -14,7 +14,7 @@ struct baseline {
     const struct egress_order *firewall; /* that it worked under, or NULL */
 };
 
-struct trial {
+struct container_trial {
     int64_t patience_ms; /* for the health check and the residents; 0 for the baseline's own */
 
     int64_t ready_ms; /* how long that took */
@@ -23,13 +23,14 @@ struct trial {
 
 /* The health check and the checklist, in a container that runs. */
 MUST_CHECK int trial_check(struct arena *arena, const struct baseline *baseline,
-                           const struct container *container, struct trial *trial,
+                           const struct container *container, struct container_trial *trial,
                            struct error *error);
 
 /* Starts `container`, runs the health check and the checklist, and sees that it is still up. An
  * error means that the question could not be put. */
 MUST_CHECK int trial_run(struct arena *arena, const struct baseline *baseline,
-                         struct container *container, struct trial *trial, struct error *error);
+                         struct container *container, struct container_trial *trial,
+                         struct error *error);
 
 /* How many of a report's "servers" or "checks" passed. */
 size_t count_working(const json_t *report, const char *list);

@@ -32,8 +32,8 @@ static int run_script(struct arena *arena, const struct container *container, co
     const char *command[] = {"sh", "-c", script,
                              "sh", path, arena_printf(arena, "%zu", input.size)};
     struct exec_spec spec = {.command = {command, COUNT_OF(command)}, .takes_input = true};
-    struct job job =
-        job_grace(&(struct job){.arena = arena, .container = container, .user = user}, TIMEOUT_MS);
+    struct verify_job job = job_grace(
+        &(struct verify_job){.arena = arena, .container = container, .user = user}, TIMEOUT_MS);
     CLEANUP(program_free) struct program shell = {0};
     int result = program_start(&shell, &job, &spec, error);
     while (result == 0 && input.size > 0 && !shell.ended)

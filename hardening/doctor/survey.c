@@ -31,7 +31,7 @@ static const char *launch(struct arena *arena, const char *launcher, const char 
     for (char **variable = environ; *variable; variable++)
         APPEND(arena, spec.variables, *variable);
 
-    struct job job = job_grace(&(struct job){.arena = arena}, TIMEOUT_MS);
+    struct verify_job job = job_grace(&(struct verify_job){.arena = arena}, TIMEOUT_MS);
     CLEANUP(program_free) struct program program = {0};
     if (program_start(&program, &job, &spec, error) < 0 ||
         program_finish(&program, &job, error) < 0) {
@@ -84,12 +84,12 @@ static int examine(struct arena *arena, const char *launcher, struct backend_hea
     return 0;
 }
 
-int survey_backends(struct arena *arena, struct survey *survey, struct error *error)
+int survey_backends(struct arena *arena, struct backend_survey *survey, struct error *error)
 {
     struct wrap_request places;
     if (wrap_places_resolve(arena, (struct wrap_places){0}, &places, error) < 0)
         return error_set(error, "harden-run is not beside harden; install the two together");
-    *survey = (struct survey){0};
+    *survey = (struct backend_survey){0};
     FOR_EACH_IN_TABLE (name, backend_names) {
         struct backend_health health = {.name = *name};
         if (examine(arena, places.launcher, &health, error) < 0)
@@ -99,7 +99,7 @@ int survey_backends(struct arena *arena, struct survey *survey, struct error *er
     return 0;
 }
 
-const struct backend_health *survey_best(struct survey survey)
+const struct backend_health *survey_best(struct backend_survey survey)
 {
     FOR_EACH (health, survey)
         if (!health->obstacle)
@@ -107,7 +107,7 @@ const struct backend_health *survey_best(struct survey survey)
     return NULL;
 }
 
-const char *survey_describe(struct arena *arena, struct survey survey)
+const char *survey_describe(struct arena *arena, struct backend_survey survey)
 {
     CLEANUP(buffer_free) struct buffer text = {0};
     FOR_EACH (health, survey) {

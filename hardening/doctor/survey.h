@@ -12,14 +12,15 @@ struct backend_health {
 };
 
 /* The strongest first. */
-struct survey {
+struct backend_survey {
     struct backend_health *items;
     size_t count;
 };
 
-MUST_CHECK int survey_backends(struct arena *arena, struct survey *survey, struct error *error);
+MUST_CHECK int survey_backends(struct arena *arena, struct backend_survey *survey,
+                               struct error *error);
 
-const char *survey_describe(struct arena *arena, struct survey survey);
+const char *survey_describe(struct arena *arena, struct backend_survey survey);
 
 /* The one that `auto` takes, or NULL. */
-const struct backend_health *survey_best(struct survey survey);
+const struct backend_health *survey_best(struct backend_survey survey);

@@ -64,19 +64,19 @@ static void say_nothing(const char *text)
     (void)text;
 }
 
-static struct job new_job(struct visit *visit)
+static struct container_job new_job(struct visit *visit)
 {
     const struct fix_request *request = visit->request;
-    return (struct job){.arena = visit->arena,
-                        .name = visit->name,
-                        .verify = {.policy = request->policy},
-                        .egress = request->egress,
-                        .wait_ms = WAIT_MS,
-                        .dry_run = request->dry_run,
-                        .launcher = request->options.launcher,
-                        .keeps_firewall = true,
-                        .say = say_nothing,
-                        .transcript = &visit->said};
+    return (struct container_job){.arena = visit->arena,
+                                  .name = visit->name,
+                                  .verify = {.policy = request->policy},
+                                  .egress = request->egress,
+                                  .wait_ms = WAIT_MS,
+                                  .dry_run = request->dry_run,
+                                  .launcher = request->options.launcher,
+                                  .keeps_firewall = true,
+                                  .say = say_nothing,
+                                  .transcript = &visit->said};
 }
 
 static const char *describe_broken(struct arena *arena, struct regressions broken)
@@ -96,7 +96,7 @@ static bool could_show(const json_t *baseline, const struct repair *repair)
 }
 
 /* Answers for the chosen ones among `remedies`, by how their job ended. */
-static void conclude(struct visit *visit, const char *remedies, const struct job *job,
+static void conclude(struct visit *visit, const char *remedies, const struct container_job *job,
                      enum outcome outcome, const struct error *error)
 {
     FOR_EACH (repair, visit->repairs) {
@@ -116,11 +116,12 @@ static void conclude(struct visit *visit, const char *remedies, const struct job
 }
 
 static void run_step(struct visit *visit, const char *remedy,
-                     enum outcome (*run)(struct job *, struct error *), const char *advice)
+                     enum outcome (*run)(struct container_job *, struct error *),
+                     const char *advice)
 {
     if (!repairs_any_chosen(visit->repairs, remedy))
         return;
-    CLEANUP(job_close) struct job job = new_job(visit);
+    CLEANUP(job_close) struct container_job job = new_job(visit);
     struct error error;
     conclude(visit, remedy, &job, run(&job, &error), &error);
     if (repairs_any_chosen(visit->repairs, remedy))
@@ -136,7 +137,7 @@ static void leave_out(const struct visit *visit, const char *remedy, const char 
 }
 
 /* A plan can hold less than was asked for. */
-static void compare_with_plan(struct visit *visit, const struct job *job)
+static void compare_with_plan(struct visit *visit, const struct container_job *job)
 {
     struct arena *arena = visit->arena;
     const struct plan *plan = &job->plan;
@@ -169,7 +170,7 @@ static void compare_with_plan(struct visit *visit, const struct job *job)
 }
 
 /* The remedy without which a failed job may work, or NULL. */
-static const char *find_suspect(const struct visit *visit, const struct job *job,
+static const char *find_suspect(const struct visit *visit, const struct container_job *job,
                                 enum outcome outcome)
 {
     if (repairs_any_chosen(visit->repairs, "secrets") &&
@@ -184,7 +185,7 @@ static void replace(struct visit *visit)
 {
     if (!repairs_any_chosen(visit->repairs, BY_REPLACING))
         return;
-    CLEANUP(job_close) struct job job = new_job(visit);
+    CLEANUP(job_close) struct container_job job = new_job(visit);
     job.keeps_capabilities = !repairs_any_chosen(visit->repairs, "capabilities");
     job.allow_new_privileges = !repairs_any_chosen(visit->repairs, "no-new-privileges");
     job.keeps_limits = !repairs_any_chosen(visit->repairs, "limits");

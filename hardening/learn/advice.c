@@ -38,7 +38,7 @@ static void head(struct page *page, const struct lesson *lesson, const char *ver
 }
 
 /* verify's guess at the cause knows nothing of sandboxes, and misleads where one is the cause. */
-static void quote_failure(struct page *page, const struct trial *trial, bool with_guess)
+static void quote_failure(struct page *page, const struct server_trial *trial, bool with_guess)
 {
     struct strings lines = text_split(page->arena, span_of(trial->message), "\n");
     FOR_EACH (line, lines)
@@ -46,7 +46,7 @@ static void quote_failure(struct page *page, const struct trial *trial, bool wit
             say(page, "| %s", *line);
 }
 
-static bool lacks_launcher(const struct subject *subject)
+static bool lacks_launcher(const struct learn_subject *subject)
 {
     return text_starts_with(subject->own_launcher, "/") && access(subject->own_launcher, X_OK) < 0;
 }
@@ -77,7 +77,7 @@ static const char *other_way_out(const struct lesson *lesson)
 
 static void add_remarks(struct page *page, const struct lesson *lesson)
 {
-    const struct subject *subject = &lesson->subject;
+    const struct learn_subject *subject = &lesson->subject;
     if (other_way_out(lesson))
         say(page, "%s", other_way_out(lesson));
     FOR_EACH (warning, lesson->warnings)

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 /* Programs look at each folder on the way to a file, and a grant of the file shows them all. */
-static bool is_only_on_the_way(const struct wishes *wishes, const struct path_wish *wish)
+static bool is_only_on_the_way(const struct sandbox_wishes *wishes, const struct path_wish *wish)
 {
     FOR_EACH (other, wishes->paths)
         if (wish->kind == WISH_LOOK && other != wish && !other->is_noise &&
@@ -15,7 +15,7 @@ static bool is_only_on_the_way(const struct wishes *wishes, const struct path_wi
     return false;
 }
 
-static void warn(struct wishes *wishes, const struct path_wish *wish, const char *reason)
+static void warn(struct sandbox_wishes *wishes, const struct path_wish *wish, const char *reason)
 {
     struct arena *arena = wishes->veto->mask.arena;
     if (wish->is_noise || (wish->kind == WISH_LOOK && file_is_folder(wish->path)))
@@ -30,7 +30,7 @@ static void warn(struct wishes *wishes, const struct path_wish *wish, const char
         wishes_warn(wishes, wish->kind == WISH_WRITE ? "write" : "read", wish->path, reason);
 }
 
-static struct strings admit(struct wishes *wishes, bool write, bool with_noise)
+static struct strings admit(struct sandbox_wishes *wishes, bool write, bool with_noise)
 {
     struct strings paths = {0};
     FOR_EACH (wish, wishes->paths) {
@@ -97,7 +97,7 @@ static struct strings outermost(struct arena *arena, struct strings paths, struc
     return kept;
 }
 
-void wishes_grant_paths(struct wishes *wishes, bool with_noise, struct allowance *allowance)
+void wishes_grant_paths(struct sandbox_wishes *wishes, bool with_noise, struct allowance *allowance)
 {
     const struct veto *veto = wishes->veto;
     struct arena *arena = veto->mask.arena;

@@ -43,7 +43,7 @@ const char *policy_quote(struct arena *arena, const char *text)
     return arena_printf(arena, "\"%s\"", buffer_text(&quoted));
 }
 
-static const char *format_line(struct arena *arena, const struct subject *subject,
+static const char *format_line(struct arena *arena, const struct learn_subject *subject,
                                const struct yaml *entry, const char *key, struct strings added)
 {
     struct strings items = {0};
@@ -59,7 +59,7 @@ static const char *format_line(struct arena *arena, const struct subject *subjec
 
 struct policy_lines policy_lines_of(struct arena *arena, const struct lesson *lesson)
 {
-    const struct subject *subject = &lesson->subject;
+    const struct learn_subject *subject = &lesson->subject;
     const char *name =
         subject->wrapped.server ? subject->wrapped.server : subject->server->launch->name;
     struct policy policy = {0};

@@ -31,7 +31,7 @@ const char *venue_write(const struct venue *venue, const char *name, struct span
 static enum outcome record_workload(struct venue *venue, struct call_record *record,
                                     struct error *error)
 {
-    struct job *job = venue->job;
+    struct container_job *job = venue->job;
     const char *path =
         venue_write(venue, RECORD_FILE, (struct span){(const char *)record, sizeof *record}, error);
     struct regressions broken = {0};
@@ -56,8 +56,8 @@ static enum outcome record_workload(struct venue *venue, struct call_record *rec
     return OUTCOME_DONE;
 }
 
-static void say_written(const struct job *job, const char *path, const struct allowlist *allowlist,
-                        bool with_risky)
+static void say_written(const struct container_job *job, const char *path,
+                        const struct allowlist *allowlist, bool with_risky)
 {
     const char *shown = text_escape(job->arena, span_of(path));
     const char *risky = text_join(job->arena, allowlist->risky, ", ");
@@ -81,7 +81,7 @@ static enum outcome try_profile(struct venue *venue, const struct call_record *r
                                 bool with_risky, const char *path, bool *has_risky,
                                 struct error *error)
 {
-    struct job *job = venue->job;
+    struct container_job *job = venue->job;
     CLEANUP(allowlist_close) struct allowlist allowlist = {0};
     struct regressions broken = {0};
     if (allowlist_make(job->arena, record, &venue->ceiling, with_risky, &allowlist, error) < 0)
@@ -154,7 +154,7 @@ static int verify_here(struct venue *venue, const json_t *profile, struct regres
 
 static enum outcome recording_here(struct venue *venue, const char *path, struct error *error)
 {
-    struct job *job = venue->job;
+    struct container_job *job = venue->job;
     struct baseline *baseline = &job->baseline;
     baseline->checklist = checklist_read(job->arena, &job->verify, NULL, error);
     if (!baseline->checklist)
@@ -188,11 +188,11 @@ int recording_learn(struct arena *arena, const struct recording_request *request
     if (wrap_places_resolve(arena, (struct wrap_places){0}, &own, error) < 0)
         return -1;
     CLEANUP(job_close)
-    struct job job = {.arena = arena,
-                      .name = request->container,
-                      .verify = request->verify,
-                      .wait_ms = RESIDENTS_WAIT_MS,
-                      .say = request->say};
+    struct container_job job = {.arena = arena,
+                                .name = request->container,
+                                .verify = request->verify,
+                                .wait_ms = RESIDENTS_WAIT_MS,
+                                .say = request->say};
     struct venue venue = {.job = &job, .launcher = own.launcher};
     enum outcome outcome =
         (job.name ? recording_in_container : recording_here)(&venue, request->path, error);

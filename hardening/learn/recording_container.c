@@ -82,7 +82,7 @@ static const char *option_value(const struct venue *venue, const json_t *profile
 static int try_copy(struct venue *venue, const json_t *profile, struct regressions *broken,
                     struct error *error)
 {
-    struct job *job = venue->job;
+    struct container_job *job = venue->job;
     struct copies *copies = venue->context;
     const char *value = option_value(venue, profile, error);
     if (!value)
@@ -93,7 +93,7 @@ static int try_copy(struct venue *venue, const json_t *profile, struct regressio
     struct baseline baseline = job->baseline;
     baseline.checklist = &checklist;
     const struct plan as_it_is = {.kept = plan_given_capabilities(&job->original)};
-    struct trial trial = {0};
+    struct container_trial trial = {0};
     int result = copier_try_adjusted(&copies->copier, &as_it_is, (struct adjustment){adjust, venue},
                                      &baseline, &trial, error);
     *broken = trial.regressions;
@@ -129,7 +129,7 @@ static int verify(struct venue *venue, const json_t *profile, struct regressions
 static enum outcome perform_on_copies(struct venue *venue, json_t *own_profile, const char *path,
                                       struct error *error)
 {
-    struct job *job = venue->job;
+    struct container_job *job = venue->job;
     struct copies copies = {.copier = {.journal = &job->journal, .original = &job->original},
                             .own_profile = own_profile};
     struct venue on_copies = *venue;
@@ -146,7 +146,7 @@ static enum outcome perform_on_copies(struct venue *venue, json_t *own_profile, 
 
 enum outcome recording_in_container(struct venue *venue, const char *path, struct error *error)
 {
-    struct job *job = venue->job;
+    struct container_job *job = venue->job;
     if (job_find_container(job, error) < 0 || obstacles_to_copying(&job->original, error) < 0)
         return OUTCOME_ERROR;
     json_auto_t *own_profile = NULL;

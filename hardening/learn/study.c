@@ -26,7 +26,7 @@ struct study {
     struct lesson *lesson;
     struct sandbox_plan plan; /* of the last round */
     struct veto veto;
-    struct wishes wishes;
+    struct sandbox_wishes wishes;
 };
 
 size_t allowance_count(struct allowance allowance)
@@ -41,7 +41,7 @@ static bool is_same(struct arena *arena, struct allowance a, struct allowance b)
            text_equal(text_join(arena, a.egress, "\n"), text_join(arena, b.egress, "\n"));
 }
 
-static void note_calls(struct study *study, const struct trial *trial)
+static void note_calls(struct study *study, const struct server_trial *trial)
 {
     FOR_EACH (denial, trial->denials.list) {
         if (denial->need != NEED_CALL || text_matches(denial->what, call_noise))
@@ -55,7 +55,7 @@ static void note_calls(struct study *study, const struct trial *trial)
     }
 }
 
-static void note_variables(struct study *study, const struct trial *trial)
+static void note_variables(struct study *study, const struct server_trial *trial)
 {
     static const char LETTERS[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     struct arena *arena = study->arena;
@@ -91,7 +91,7 @@ static void note_problem(struct study *study, const char *words)
     lesson->accepted = text_split(study->arena, (struct span){gaps, strcspn(gaps, "]")}, ", ");
 }
 
-static int try_with(struct study *study, struct allowance allowance, struct trial *trial,
+static int try_with(struct study *study, struct allowance allowance, struct server_trial *trial,
                     struct error *error)
 {
     if (subject_try(study->arena, &study->lesson->subject, allowance, trial, error) < 0)
@@ -182,7 +182,7 @@ static int prune_list(struct study *study, struct strings *list, struct strings 
         if (strings_contain(kept, *entry) || allowance_count(*needs) == 1)
             continue;
         struct strings before = *list;
-        struct trial trial;
+        struct server_trial trial;
         *list = without(study->arena, before, *entry);
         if (try_with(study, *needs, &trial, error) < 0)
             return -1;
@@ -267,7 +267,7 @@ int study_server(struct arena *arena, const struct checklist *checklist,
     const struct mask mask = {arena, detector, checklist->secrets};
     const struct launch *launch = server->launch;
     struct study study = {.arena = arena, .options = options, .lesson = lesson, .veto.mask = mask};
-    struct subject *subject = &lesson->subject;
+    struct learn_subject *subject = &lesson->subject;
     struct error fault;
     *lesson = (struct lesson){.subject.server = server};
     if (launch->disabled || launch->url) {

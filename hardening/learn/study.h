@@ -12,12 +12,12 @@ struct study_options {
 
 /* Its messages are masked and escaped. What is for the policy is neither, and has no secret. */
 struct lesson {
-    struct subject subject;
+    struct learn_subject subject;
     const char *backend;
     const char *skipped; /* why it was not started, or NULL */
     const char *problem; /* why it cannot be: a fault of its entry, or harden-run's refusal */
     size_t rounds;
-    struct trial first, last;
+    struct server_trial first, last;
 
     struct allowance needs;
     bool needs_were_tried; /* in the last round */

@@ -11,7 +11,8 @@
 
 enum { EXPLAIN_TIMEOUT_MS = 60000 };
 
-const char *subject_spell(struct arena *arena, const struct subject *subject, const char *path)
+const char *subject_spell(struct arena *arena, const struct learn_subject *subject,
+                          const char *path)
 {
     const char *rest = subject->home ? path_beneath(path, subject->home) : NULL;
     if (!rest || path_depth(subject->home) == 0)
@@ -21,7 +22,7 @@ const char *subject_spell(struct arena *arena, const struct subject *subject, co
 
 /* As `harden wrap` would. */
 static int wrap_in_memory(struct arena *arena, const struct wrap_request *request,
-                          struct subject *subject, struct error *error)
+                          struct learn_subject *subject, struct error *error)
 {
     const struct launch *launch = subject->server->launch;
     struct place place = place_of(arena, NULL, NULL);
@@ -43,12 +44,12 @@ static int wrap_in_memory(struct arena *arena, const struct wrap_request *reques
 }
 
 int subject_make(struct arena *arena, const struct checklist *checklist,
-                 const struct listed_server *server, const char *policy, struct subject *subject,
-                 struct error *error)
+                 const struct listed_server *server, const char *policy,
+                 struct learn_subject *subject, struct error *error)
 {
     const struct launch *launch = server->launch;
     const char *home = mcp_variable(launch->variables, "HOME");
-    *subject = (struct subject){
+    *subject = (struct learn_subject){
         .checklist = checklist,
         .server = server,
         .home = text_starts_with(home, "/") ? path_normalise(arena, home) : NULL,
@@ -86,7 +87,7 @@ static struct strings joined(struct arena *arena, struct strings first, struct s
     return all;
 }
 
-static struct strings command_of(struct arena *arena, const struct subject *subject,
+static struct strings command_of(struct arena *arena, const struct learn_subject *subject,
                                  struct allowance more, bool explains)
 {
     struct wrapped_command wrapped = subject->wrapped;
@@ -104,7 +105,7 @@ static struct strings command_of(struct arena *arena, const struct subject *subj
 static void run_for_output(int socket, void *context)
 {
     struct arena arena = {0};
-    struct job job = job_grace(&(struct job){.arena = &arena}, EXPLAIN_TIMEOUT_MS);
+    struct verify_job job = job_grace(&(struct verify_job){.arena = &arena}, EXPLAIN_TIMEOUT_MS);
     struct program program = {0};
     struct error error;
     int result = program_start(&program, &job, context, &error);
@@ -115,7 +116,7 @@ static void run_for_output(int socket, void *context)
     child_answer(socket, span_of(buffer_text(&program.output.text)), result < 0 ? &error : NULL);
 }
 
-int subject_explain(struct arena *arena, const struct subject *subject, struct allowance more,
+int subject_explain(struct arena *arena, const struct learn_subject *subject, struct allowance more,
                     struct sandbox_plan *plan, struct error *error)
 {
     const struct launch *launch = subject->server->launch;
@@ -145,8 +146,8 @@ int subject_explain(struct arena *arena, const struct subject *subject, struct a
     return 0;
 }
 
-int subject_try(struct arena *arena, const struct subject *subject, struct allowance more,
-                struct trial *trial, struct error *error)
+int subject_try(struct arena *arena, const struct learn_subject *subject, struct allowance more,
+                struct server_trial *trial, struct error *error)
 {
     CLEANUP(denial_log_free) struct denial_log *log = denial_log_new(error);
     if (!log)
@@ -164,7 +165,7 @@ int subject_try(struct arena *arena, const struct subject *subject, struct allow
     if (!report)
         return -1;
     const json_t *outcome = json_array_get(json_at(report, "servers"), 0);
-    *trial = (struct trial){
+    *trial = (struct server_trial){
         .works = text_equal(json_text_at(outcome, "status"), "ok"),
         .message = json_copy_text(arena, outcome, "message"),
         .exit_status = (int)json_integer_at(outcome, "exit_status"),

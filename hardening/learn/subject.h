@@ -11,7 +11,7 @@ struct allowance {
     struct strings read, write, egress;
 };
 
-struct subject {
+struct learn_subject {
     const struct checklist *checklist;
     const struct listed_server *server;
     struct wrapped_command wrapped;
@@ -29,7 +29,7 @@ struct sandbox_plan {
     struct strings read, write, hidden, frozen, variables;
 };
 
-struct trial {
+struct server_trial {
     bool works;
     const char *message; /* as `harden verify` gives it */
     int exit_status;     /* 0 unless it failed by ending */
@@ -39,15 +39,16 @@ struct trial {
 /* `policy` is the one that the user named, or NULL. */
 MUST_CHECK int subject_make(struct arena *arena, const struct checklist *checklist,
                             const struct listed_server *server, const char *policy,
-                            struct subject *subject, struct error *error);
+                            struct learn_subject *subject, struct error *error);
 
 /* An error has harden-run's own words, neither masked nor escaped. */
-MUST_CHECK int subject_explain(struct arena *arena, const struct subject *subject,
+MUST_CHECK int subject_explain(struct arena *arena, const struct learn_subject *subject,
                                struct allowance more, struct sandbox_plan *plan,
                                struct error *error);
 
-MUST_CHECK int subject_try(struct arena *arena, const struct subject *subject,
-                           struct allowance more, struct trial *trial, struct error *error);
+MUST_CHECK int subject_try(struct arena *arena, const struct learn_subject *subject,
+                           struct allowance more, struct server_trial *trial, struct error *error);
 
 /* With ~ for the user's home. */
-const char *subject_spell(struct arena *arena, const struct subject *subject, const char *path);
+const char *subject_spell(struct arena *arena, const struct learn_subject *subject,
+                          const char *path);

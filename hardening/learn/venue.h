@@ -6,7 +6,7 @@
 
 /* What differs between the two places. */
 struct venue {
-    struct job *job;
+    struct container_job *job;
     const char *launcher;           /* this installation's own harden-run */
     const char *folder;             /* for this run's files, and this user alone */
     struct seccomp_profile ceiling; /* that the workload runs under now */

@@ -71,7 +71,7 @@ static void add_matches(struct arena *arena, struct strings *places, const char 
     }
 }
 
-struct veto veto_make(const struct subject *subject, const struct sandbox_plan *plan,
+struct veto veto_make(const struct learn_subject *subject, const struct sandbox_plan *plan,
                       struct mask mask)
 {
     struct arena *arena = mask.arena;

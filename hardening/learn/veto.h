@@ -5,14 +5,14 @@
 #include "hardening/learn/subject.h"
 
 struct veto {
-    const struct subject *subject;
+    const struct learn_subject *subject;
     struct mask mask;
     struct strings homes;       /* the user's, under each name that it has */
     struct strings credentials; /* those at well-known places, free of links */
     struct strings programs;    /* from where the user's own code is run */
 };
 
-struct veto veto_make(const struct subject *subject, const struct sandbox_plan *plan,
+struct veto veto_make(const struct learn_subject *subject, const struct sandbox_plan *plan,
                       struct mask mask);
 
 /* The verdict holds for the files as they are now. A server may have changed them since. */

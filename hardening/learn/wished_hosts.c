@@ -33,7 +33,7 @@ static bool parse_destination(struct arena *arena, char *text, struct host_wish 
     return *text;
 }
 
-static void add_wish(struct wishes *wishes, struct host_wish wish)
+static void add_wish(struct sandbox_wishes *wishes, struct host_wish wish)
 {
     FOR_EACH (known, wishes->hosts)
         if (text_equal(known->host, wish.host) &&
@@ -45,7 +45,8 @@ static void add_wish(struct wishes *wishes, struct host_wish wish)
         wishes->overflowed = true;
 }
 
-static void note_destination(struct wishes *wishes, const char *destination, const char *reason)
+static void note_destination(struct sandbox_wishes *wishes, const char *destination,
+                             const char *reason)
 {
     const struct veto *veto = wishes->veto;
     struct arena *arena = veto->mask.arena;
@@ -66,8 +67,8 @@ static void note_destination(struct wishes *wishes, const char *destination, con
 }
 
 /* Some are of no host, as "to listen" is. The tracer sees those of a socket's path. */
-static void note_refusal(struct wishes *wishes, const struct trial *trial, const char *what,
-                         const char *reason)
+static void note_refusal(struct sandbox_wishes *wishes, const struct server_trial *trial,
+                         const char *what, const char *reason)
 {
     if (!strpbrk(what, " @/"))
         note_destination(wishes, what, reason);
@@ -76,7 +77,7 @@ static void note_refusal(struct wishes *wishes, const struct trial *trial, const
                                          what, reason));
 }
 
-void wishes_add_hosts(struct wishes *wishes, const struct trial *trial)
+void wishes_add_hosts(struct sandbox_wishes *wishes, const struct server_trial *trial)
 {
     static const char REFUSED[] = ": refused ";
     struct arena *arena = wishes->veto->mask.arena;
@@ -94,7 +95,7 @@ void wishes_add_hosts(struct wishes *wishes, const struct trial *trial)
 
 /* A lookup names no port, so the default is tried until a connection tells better. And a resolver
  * that is refused a name asks again with each search domain after it. */
-static bool is_superseded(const struct wishes *wishes, const struct host_wish *wish)
+static bool is_superseded(const struct sandbox_wishes *wishes, const struct host_wish *wish)
 {
     FOR_EACH (other, wishes->hosts)
         if (!wish->port && other != wish && text_starts_with(wish->host, other->host) &&
@@ -103,7 +104,7 @@ static bool is_superseded(const struct wishes *wishes, const struct host_wish *w
     return false;
 }
 
-void wishes_grant_hosts(const struct wishes *wishes, struct allowance *allowance)
+void wishes_grant_hosts(const struct sandbox_wishes *wishes, struct allowance *allowance)
 {
     struct arena *arena = wishes->veto->mask.arena;
     allowance->egress = (struct strings){0};

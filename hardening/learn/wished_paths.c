@@ -29,10 +29,10 @@ static const char write_noise[] = "*/__pycache__ */__pycache__/*";
 static const char kernel_files[] = "/proc /proc/* /sys /sys/* /dev /dev/*";
 
 struct round {
-    struct wishes *wishes;
+    struct sandbox_wishes *wishes;
     struct arena *arena;
     const struct sandbox_plan *plan;
-    const struct trial *trial;
+    const struct server_trial *trial;
     struct strings readable, writable; /* as granted, and free of links too */
     struct strings starts;             /* of a runtime's searches */
 };
@@ -59,7 +59,7 @@ static bool is_named_in_failure(const struct round *round, const char *path)
 /* Runtimes list the folders on PATH, and those on the way to their script and working folder. */
 static bool is_searched_folder(const struct round *round, const char *path)
 {
-    const struct subject *subject = round->wishes->veto->subject;
+    const struct learn_subject *subject = round->wishes->veto->subject;
     FOR_EACH (place, round->starts)
         if (path_beneath(*place, path))
             return !text_equal(path, subject->home);
@@ -76,7 +76,7 @@ static bool is_noise(const struct round *round, enum need need, const char *path
 
 static void add_wish(const struct round *round, struct path_wish wish)
 {
-    struct wishes *wishes = round->wishes;
+    struct sandbox_wishes *wishes = round->wishes;
     FOR_EACH (known, wishes->paths) {
         if (text_equal(known->path, wish.path) && known->kind == wish.kind) {
             known->is_noise &= wish.is_noise;
@@ -239,7 +239,7 @@ static void add_grants(struct arena *arena, struct strings *all, struct strings 
     }
 }
 
-static struct strings starts_of_searches(struct arena *arena, const struct subject *subject)
+static struct strings starts_of_searches(struct arena *arena, const struct learn_subject *subject)
 {
     const struct launch *launch = subject->server->launch;
     const char *directory = path_resolved(arena, launch->directory ? launch->directory : ".");
@@ -253,8 +253,8 @@ static struct strings starts_of_searches(struct arena *arena, const struct subje
     return starts;
 }
 
-void wishes_add_paths(struct wishes *wishes, const struct sandbox_plan *plan,
-                      const struct trial *trial)
+void wishes_add_paths(struct sandbox_wishes *wishes, const struct sandbox_plan *plan,
+                      const struct server_trial *trial)
 {
     struct arena *arena = wishes->veto->mask.arena;
     struct round round = {.wishes = wishes, .arena = arena, .plan = plan, .trial = trial};

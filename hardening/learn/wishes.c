@@ -2,7 +2,7 @@
 
 enum { OBJECT_WIDTH = 200, WARNING_WIDTH = 800 };
 
-void wishes_note(struct wishes *wishes, const char *warning)
+void wishes_note(struct sandbox_wishes *wishes, const char *warning)
 {
     const struct mask *mask = &wishes->veto->mask;
     if (wishes->warnings.count < MAX_WARNINGS)
@@ -12,7 +12,8 @@ void wishes_note(struct wishes *wishes, const char *warning)
         wishes->overflowed = true;
 }
 
-void wishes_warn(struct wishes *wishes, const char *action, const char *what, const char *reason)
+void wishes_warn(struct sandbox_wishes *wishes, const char *action, const char *what,
+                 const char *reason)
 {
     const struct veto *veto = wishes->veto;
     struct arena *arena = veto->mask.arena;

@@ -17,7 +17,7 @@ struct host_wish {
     const char *port; /* NULL if it only looked the name up */
 };
 
-struct wishes {
+struct sandbox_wishes {
     const struct veto *veto;
     ARRAY_OF(struct path_wish) paths;
     ARRAY_OF(struct host_wish) hosts;
@@ -27,14 +27,16 @@ struct wishes {
 };
 
 /* Each adds a warning, and takes a server's own text. */
-void wishes_note(struct wishes *wishes, const char *warning);
-void wishes_warn(struct wishes *wishes, const char *action, const char *what, const char *reason);
+void wishes_note(struct sandbox_wishes *wishes, const char *warning);
+void wishes_warn(struct sandbox_wishes *wishes, const char *action, const char *what,
+                 const char *reason);
 
 /* Each adds what the sandbox, and nothing else, denied in a trial under that plan. */
-void wishes_add_paths(struct wishes *wishes, const struct sandbox_plan *plan,
-                      const struct trial *trial);
-void wishes_add_hosts(struct wishes *wishes, const struct trial *trial);
+void wishes_add_paths(struct sandbox_wishes *wishes, const struct sandbox_plan *plan,
+                      const struct server_trial *trial);
+void wishes_add_hosts(struct sandbox_wishes *wishes, const struct server_trial *trial);
 
 /* These two leave out what the veto is against, with a warning. */
-void wishes_grant_paths(struct wishes *wishes, bool with_noise, struct allowance *allowance);
-void wishes_grant_hosts(const struct wishes *wishes, struct allowance *allowance);
+void wishes_grant_paths(struct sandbox_wishes *wishes, bool with_noise,
+                        struct allowance *allowance);
+void wishes_grant_hosts(const struct sandbox_wishes *wishes, struct allowance *allowance);

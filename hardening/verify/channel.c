@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void channel_init(struct channel *channel, const struct job *job)
+void channel_init(struct channel *channel, const struct verify_job *job)
 {
     channel->job = job;
     channel->inbox = must_have(json_array());

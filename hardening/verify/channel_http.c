@@ -164,7 +164,7 @@ static int wait_for_message(struct channel *channel, struct error *error)
 
 static void end_session(struct http_channel *self)
 {
-    struct job grace = job_grace(self->channel.job, GOODBYE_MS);
+    struct verify_job grace = job_grace(self->channel.job, GOODBYE_MS);
     struct http_request request = {
         .method = "DELETE", .url = self->url, .headers = common_headers(grace.arena, self, "*/*")};
     struct error ignored;
@@ -184,8 +184,8 @@ static void close_connections(struct channel *channel)
     http_close(&self->http);
 }
 
-struct channel *channel_over_http(const struct job *job, const char *url, struct strings headers,
-                                  struct error *error)
+struct channel *channel_over_http(const struct verify_job *job, const char *url,
+                                  struct strings headers, struct error *error)
 {
     struct http_channel *self = arena_alloc(job->arena, sizeof *self);
     *self = (struct http_channel){.channel = {.send = post,
@@ -216,8 +216,8 @@ static int learn_endpoint(struct http_channel *self, struct error *error)
     }
 }
 
-struct channel *channel_over_sse(const struct job *job, const char *url, struct strings headers,
-                                 struct error *error)
+struct channel *channel_over_sse(const struct verify_job *job, const char *url,
+                                 struct strings headers, struct error *error)
 {
     struct channel *channel = channel_over_http(job, url, headers, error);
     if (!channel)

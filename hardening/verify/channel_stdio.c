@@ -37,7 +37,7 @@ static void keep_stray(struct buffer *stray, struct span line)
 static int explain_silence(const struct stdio_channel *stdio, struct error *error)
 {
     struct program *program = stdio->program;
-    struct job grace = job_grace(stdio->channel.job, EXIT_PATIENCE_MS);
+    struct verify_job grace = job_grace(stdio->channel.job, EXIT_PATIENCE_MS);
     keep_stray(stdio->stray, (struct span){program->output.text.data, program->output.text.size});
     if (program_finish(program, &grace, error) < 0)
         return error->code == ETIMEDOUT ? error_set(error, "it closed its output") : -1;
@@ -58,7 +58,7 @@ static int wait_for_line(struct channel *channel, struct error *error)
     return program_exchange(program, channel->job, &(struct span){0}, error);
 }
 
-struct channel *channel_over_stdio(const struct job *job, struct program *program,
+struct channel *channel_over_stdio(const struct verify_job *job, struct program *program,
                                    struct buffer *stray)
 {
     struct stdio_channel *stdio = arena_alloc(job->arena, sizeof *stdio);

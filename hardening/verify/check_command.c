@@ -8,8 +8,9 @@ static bool holds(const struct buffer *buffer, const char *text)
     return memmem(buffer_text(buffer), buffer->size, text, strlen(text));
 }
 
-static int run(struct program *program, const struct job *job, const struct policy_command *command,
-               struct strings environment, struct failure *failure)
+static int run(struct program *program, const struct verify_job *job,
+               const struct policy_command *command, struct strings environment,
+               struct failure *failure)
 {
     struct error *error = &failure->error;
     struct exec_spec spec = {.command = command->run,
@@ -31,7 +32,7 @@ static int run(struct program *program, const struct job *job, const struct poli
     return 0;
 }
 
-json_t *check_command(const struct job *job, const struct policy_command *command,
+json_t *check_command(const struct verify_job *job, const struct policy_command *command,
                       struct strings environment)
 {
     json_t *outcome = outcome_of_command(job->arena, command);

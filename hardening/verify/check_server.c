@@ -14,7 +14,7 @@
 enum { LISTED_PATIENCE_MS = 5, CALLED_PATIENCE_MS = 250, ENGINE_PATIENCE_MS = 100 };
 
 struct visit {
-    const struct job *job;
+    const struct verify_job *job;
     const struct listed_server *server;
     struct program program;
     struct buffer stray;
@@ -131,7 +131,8 @@ static int patience_ms(const struct visit *visit)
     return visit->job->container ? ENGINE_PATIENCE_MS : LISTED_PATIENCE_MS;
 }
 
-static void visit_server(const struct job *job, const struct listed_server *server, json_t *outcome)
+static void visit_server(const struct verify_job *job, const struct listed_server *server,
+                         json_t *outcome)
 {
     CLEANUP(visit_close) struct visit visit = {.job = job, .server = server, .outcome = outcome};
     struct failure *failure = &visit.failure;
@@ -156,7 +157,8 @@ static void visit_server(const struct job *job, const struct listed_server *serv
         outcome_note_survivor(outcome);
 }
 
-static void follow_up_sandbox(const struct job *job, const struct launch *launch, json_t *outcome)
+static void follow_up_sandbox(const struct verify_job *job, const struct launch *launch,
+                              json_t *outcome)
 {
     bool has_failed = text_equal(json_text_at(outcome, "status"), "failed");
     containment_check(job, launch, outcome);
@@ -170,7 +172,7 @@ static void follow_up_sandbox(const struct job *job, const struct launch *launch
                               mask_quote(&job->mask, span_of(launch->config), KIB)));
 }
 
-json_t *check_server(const struct job *job, const struct listed_server *server)
+json_t *check_server(const struct verify_job *job, const struct listed_server *server)
 {
     const struct launch *launch = server->launch;
     json_t *outcome = outcome_of_server(server);

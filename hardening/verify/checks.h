@@ -3,6 +3,6 @@
 
 #include "hardening/verify/outcome.h"
 
-json_t *check_server(const struct job *job, const struct listed_server *server);
-json_t *check_command(const struct job *job, const struct policy_command *command,
+json_t *check_server(const struct verify_job *job, const struct listed_server *server);
+json_t *check_command(const struct verify_job *job, const struct policy_command *command,
                       struct strings environment);

@@ -21,9 +21,10 @@ static struct strings canary_command(struct arena *arena, const struct launch *l
     return words;
 }
 
-static json_t *run_canary(const struct job *job, const struct launch *launch, struct error *error)
+static json_t *run_canary(const struct verify_job *job, const struct launch *launch,
+                          struct error *error)
 {
-    struct job own = *job;
+    struct verify_job own = *job;
     own.timeout_ms = job->timeout_ms < CANARY_MS ? job->timeout_ms : CANARY_MS;
     own.deadline = monotonic_ms() + own.timeout_ms;
     const struct exec_spec spec = {.command = canary_command(job->arena, launch),
@@ -47,7 +48,7 @@ static json_t *run_canary(const struct job *job, const struct launch *launch, st
     return NULL;
 }
 
-static json_t *quoted(const struct job *job, const char *text, size_t width)
+static json_t *quoted(const struct verify_job *job, const char *text, size_t width)
 {
     return json_text(mask_quote(&job->mask, span_of(text), width));
 }
@@ -65,7 +66,7 @@ static struct strings tried(struct arena *arena, const json_t *containment, cons
 }
 
 /* The program is the config's choice, so nothing of its report is passed on as it came. */
-static bool copy_probes(const struct job *job, const json_t *report, json_t *containment)
+static bool copy_probes(const struct verify_job *job, const json_t *report, json_t *containment)
 {
     const json_t *probes = json_at(report, "probes");
     struct strings gaps = json_strings_at(job->arena, report, "gaps");
@@ -113,7 +114,8 @@ static struct verdict unproven(struct arena *arena, const char *why)
     return (struct verdict){"unproven", arena_printf(arena, "NOT SHOWN TO BE CONTAINED: %s", why)};
 }
 
-static struct verdict judge(const struct job *job, const struct launch *launch, json_t *containment)
+static struct verdict judge(const struct verify_job *job, const struct launch *launch,
+                            json_t *containment)
 {
     struct arena *arena = job->arena;
     struct error error;
@@ -149,7 +151,7 @@ static void fail_at_containment(json_t *outcome)
     json_object_set_new(outcome, "step", json_text("containment"));
 }
 
-void containment_check(const struct job *job, const struct launch *launch, json_t *outcome)
+void containment_check(const struct verify_job *job, const struct launch *launch, json_t *outcome)
 {
     struct wrapped_command wrapped;
     struct error error;
@@ -178,7 +180,7 @@ static bool was_looked_for(struct arena *arena, const json_t *outcome, const cha
     return false;
 }
 
-void containment_check_secrets(const struct job *job, const struct policy_server *policy,
+void containment_check_secrets(const struct verify_job *job, const struct policy_server *policy,
                                json_t *outcome)
 {
     const struct yaml *secrets = yaml_member(policy->node, "secrets");

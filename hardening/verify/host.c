@@ -82,7 +82,7 @@ static int give_up_root(struct error *error)
     return 0;
 }
 
-int host_enter_network(const struct job *job, struct error *error)
+int host_enter_network(const struct verify_job *job, struct error *error)
 {
     AUTO_CLOSE int process = host_open_container(job->container, error);
     if (process < 0)
@@ -114,7 +114,8 @@ static bool has_marker(const struct family *family, int process_fd)
 }
 
 /* Its descriptor if it is still the process that was counted, and the container's; or -1. */
-static int pin(struct arena *arena, const struct job *job, const struct census_entry *process)
+static int pin(struct arena *arena, const struct verify_job *job,
+               const struct census_entry *process)
 {
     struct census_entry now;
     AUTO_CLOSE int fd = census_open(arena, process->pid);
@@ -132,7 +133,7 @@ static bool descends_from(struct census members, const struct census_entry *proc
     return false;
 }
 
-static struct census find_members(struct arena *arena, const struct job *job,
+static struct census find_members(struct arena *arena, const struct verify_job *job,
                                   const struct family *family)
 {
     struct census census = census_take(arena);
@@ -160,7 +161,7 @@ static struct census find_members(struct arena *arena, const struct job *job,
     return members;
 }
 
-size_t host_signal_family(const struct job *job, struct family *family, int signal)
+size_t host_signal_family(const struct verify_job *job, struct family *family, int signal)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct census members = find_members(&arena, job, family);

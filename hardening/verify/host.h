@@ -10,7 +10,7 @@ MUST_CHECK int host_open_container(const struct container *container, struct err
 
 /* Moves the calling process for good into the container's network, with its names and its proxy,
  * and gives up root. After a failure the process must not connect to anything. */
-MUST_CHECK int host_enter_network(const struct job *job, struct error *error);
+MUST_CHECK int host_enter_network(const struct verify_job *job, struct error *error);
 
 /* The processes that one exec has started. Start with the first two members. */
 struct family {
@@ -21,4 +21,4 @@ struct family {
 
 /* Signals those in the container that are in the leader's session, have the marker, or descend
  * from one that does or did. Returns how many there are. Signal 0 only takes note of them. */
-size_t host_signal_family(const struct job *job, struct family *family, int signal);
+size_t host_signal_family(const struct verify_job *job, struct family *family, int signal);

@@ -8,7 +8,7 @@
 
 enum { MAX_REDIRECTS = 5 };
 
-int http_open(struct http *http, const struct job *job, struct error *error)
+int http_open(struct http *http, const struct verify_job *job, struct error *error)
 {
     *http = (struct http){.job = job};
     if (libcurl_load(&http->curl, error) < 0)

@@ -6,7 +6,7 @@
 #include "hardening/verify/lines.h"
 
 struct http {
-    const struct job *job;
+    const struct verify_job *job;
     struct libcurl curl;
     CURLM *multi;
     size_t received;
@@ -31,7 +31,7 @@ struct http_answer {
     char problem[CURL_ERROR_SIZE];
 };
 
-MUST_CHECK int http_open(struct http *http, const struct job *job, struct error *error);
+MUST_CHECK int http_open(struct http *http, const struct verify_job *job, struct error *error);
 void http_close(struct http *http);
 
 /* Returns once the answer's header is there. Redirects are followed only within the origin, since

@@ -5,16 +5,16 @@
 #include <errno.h>
 #include <string.h>
 
-struct job job_grace(const struct job *job, int milliseconds)
+struct verify_job job_grace(const struct verify_job *job, int milliseconds)
 {
-    struct job grace = *job;
+    struct verify_job grace = *job;
     grace.timeout_ms = milliseconds;
     grace.deadline = monotonic_ms() + milliseconds;
     grace.stop_fd = -1;
     return grace;
 }
 
-int job_time_left(const struct job *job, struct error *error)
+int job_time_left(const struct verify_job *job, struct error *error)
 {
     if (poll(&(struct pollfd){.fd = job->stop_fd, .events = POLLIN}, 1, 0) > 0)
         return error_set(error, "interrupted");
@@ -26,7 +26,7 @@ int job_time_left(const struct job *job, struct error *error)
     return -1;
 }
 
-int job_wait(const struct job *job, struct pollfd *fds, size_t count, struct error *error)
+int job_wait(const struct verify_job *job, struct pollfd *fds, size_t count, struct error *error)
 {
     int left = job_time_left(job, error);
     if (left < 0)
@@ -39,7 +39,7 @@ int job_wait(const struct job *job, struct pollfd *fds, size_t count, struct err
     return 0;
 }
 
-void job_pause(const struct job *job, int milliseconds)
+void job_pause(const struct verify_job *job, int milliseconds)
 {
     int64_t left = job->deadline - monotonic_ms();
     if (left > 0)

@@ -14,7 +14,7 @@ struct onlooker {
     void *context;
 };
 
-struct job {
+struct verify_job {
     struct arena *arena;
     const struct container *container; /* NULL for this machine */
     const char *user;                  /* in the container; NULL for its own */
@@ -27,16 +27,16 @@ struct job {
 };
 
 /* The same job with a short deadline of its own that nothing cuts short, for tidying up. */
-struct job job_grace(const struct job *job, int milliseconds);
+struct verify_job job_grace(const struct verify_job *job, int milliseconds);
 
 /* The milliseconds that are left, or an error if the job must end. */
-MUST_CHECK int job_time_left(const struct job *job, struct error *error);
+MUST_CHECK int job_time_left(const struct verify_job *job, struct error *error);
 
 enum { JOB_MAX_FDS = 4 };
 
 /* poll(2) while there is time left. It may return with no descriptor ready. */
-MUST_CHECK int job_wait(const struct job *job, struct pollfd *fds, size_t count,
+MUST_CHECK int job_wait(const struct verify_job *job, struct pollfd *fds, size_t count,
                         struct error *error);
 
 /* Sleeps, but not past the job's end. */
-void job_pause(const struct job *job, int milliseconds);
+void job_pause(const struct verify_job *job, int milliseconds);

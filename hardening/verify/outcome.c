@@ -46,7 +46,7 @@ static void add_excerpt(json_t *outcome, struct arena *arena, const char *stream
         outcome_add_line(outcome, arena_printf(arena, "%s: %s", stream, *line));
 }
 
-void outcome_fail(json_t *outcome, const struct job *job, const struct failure *failure)
+void outcome_fail(json_t *outcome, const struct verify_job *job, const struct failure *failure)
 {
     struct arena *arena = job->arena;
     const char *what = arena_printf(arena, "%s: %s", failure->step, failure->error.message);

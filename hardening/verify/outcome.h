@@ -25,7 +25,7 @@ struct failure {
 };
 
 /* The step, the exit status, the likely cause and the end of what the program wrote. */
-void outcome_fail(json_t *outcome, const struct job *job, const struct failure *failure);
+void outcome_fail(json_t *outcome, const struct verify_job *job, const struct failure *failure);
 
 /* For when program_stop() did not succeed. */
 void outcome_note_survivor(json_t *outcome);

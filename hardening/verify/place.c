@@ -154,9 +154,9 @@ int place_read_as_user(struct arena *arena, const struct place *place, const cha
         return place_read(arena, place, path, content, error);
     const char *command[] = {"cat", "--", path};
     struct exec_spec spec = {.command = {command, COUNT_OF(command)}};
-    struct job job =
-        job_grace(&(struct job){.arena = arena, .container = place->container, .user = place->user},
-                  CAT_TIMEOUT_MS);
+    struct verify_job job = job_grace(
+        &(struct verify_job){.arena = arena, .container = place->container, .user = place->user},
+        CAT_TIMEOUT_MS);
     CLEANUP(program_free) struct program cat = {0};
     int result =
         program_start(&cat, &job, &spec, error) < 0 ? -1 : program_finish(&cat, &job, error);

@@ -5,8 +5,8 @@
 enum { TERM_PATIENCE_MS = 1000, KILL_PATIENCE_MS = 3000 };
 #define ERRORS_KEPT (64 * KIB)
 
-int program_start(struct program *program, const struct job *job, const struct exec_spec *spec,
-                  struct error *error)
+int program_start(struct program *program, const struct verify_job *job,
+                  const struct exec_spec *spec, struct error *error)
 {
     const struct program_kind *kind = job->container ? &container_program : &local_program;
     struct exec_spec whole = *spec;
@@ -29,7 +29,7 @@ static void keep_end(struct buffer *buffer, size_t size)
     buffer->size = size;
 }
 
-int program_exchange(struct program *program, const struct job *job, struct span *input,
+int program_exchange(struct program *program, const struct verify_job *job, struct span *input,
                      struct error *error)
 {
     size_t before = program->output.text.size;
@@ -43,7 +43,7 @@ int program_exchange(struct program *program, const struct job *job, struct span
     return 0;
 }
 
-int program_finish(struct program *program, const struct job *job, struct error *error)
+int program_finish(struct program *program, const struct verify_job *job, struct error *error)
 {
     while (!program->ended)
         if (program_exchange(program, job, &(struct span){0}, error) < 0)
@@ -51,14 +51,14 @@ int program_finish(struct program *program, const struct job *job, struct error 
     return 0;
 }
 
-static bool ends_within(struct program *program, const struct job *job, int milliseconds)
+static bool ends_within(struct program *program, const struct verify_job *job, int milliseconds)
 {
-    struct job grace = job_grace(job, milliseconds);
+    struct verify_job grace = job_grace(job, milliseconds);
     struct error ignored;
     return program_finish(program, &grace, &ignored) == 0;
 }
 
-bool program_stop(struct program *program, const struct job *job, int patience_ms)
+bool program_stop(struct program *program, const struct verify_job *job, int patience_ms)
 {
     const struct program_kind *kind = program->kind;
     if (!kind)
@@ -69,7 +69,7 @@ bool program_stop(struct program *program, const struct job *job, int patience_m
         kind->terminate(program, job);
         ends_within(program, job, TERM_PATIENCE_MS);
     }
-    struct job grace = job_grace(job, KILL_PATIENCE_MS);
+    struct verify_job grace = job_grace(job, KILL_PATIENCE_MS);
     program->kind = NULL;
     return kind->kill_all(program, &grace);
 }

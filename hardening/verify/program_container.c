@@ -51,7 +51,7 @@ static const char signal_script[] =
     "exit 1\n";
 
 /* One step of waiting for `exec`. It has ended only once all its output is here. */
-static int follow(struct exec *exec, const struct job *job, struct span *input,
+static int follow(struct exec *exec, const struct verify_job *job, struct span *input,
                   struct program *program, struct error *error)
 {
     if (input->size > 0) {
@@ -77,13 +77,14 @@ static int follow(struct exec *exec, const struct job *job, struct span *input,
     return 0;
 }
 
-static bool signal_by_shell(const struct inside *inside, const struct job *job, int signal)
+static bool signal_by_shell(const struct inside *inside, const struct verify_job *job, int signal)
 {
     const char *command[] = {
         "sh", "-c", signal_script, "sh", inside->family.marker, sigabbrev_np(signal)};
     struct exec_spec spec = {
         .command = {command, COUNT_OF(command)}, .user = job->user, .directory = "/"};
-    struct job grace = job_grace(job, signal == SIGKILL ? KILL_PATIENCE_MS : ENGINE_PATIENCE_MS);
+    struct verify_job grace =
+        job_grace(job, signal == SIGKILL ? KILL_PATIENCE_MS : ENGINE_PATIENCE_MS);
     CLEANUP(exec_close) struct exec exec = {0};
     CLEANUP(program_free) struct program shell = {0};
     struct error ignored;
@@ -99,9 +100,9 @@ static bool signal_by_shell(const struct inside *inside, const struct job *job, 
 }
 
 /* The engine answers before the process exists, and a signal sent that early would miss it. */
-static void find_leader(struct inside *inside, const struct job *job)
+static void find_leader(struct inside *inside, const struct verify_job *job)
 {
-    struct job grace = job_grace(job, ENGINE_PATIENCE_MS);
+    struct verify_job grace = job_grace(job, ENGINE_PATIENCE_MS);
     struct exec_state state = {0};
     struct error ignored;
     while (inside->family.leader == 0 && !state.ended && job_time_left(&grace, &ignored) > 0 &&
@@ -112,8 +113,8 @@ static void find_leader(struct inside *inside, const struct job *job)
     }
 }
 
-static int start(struct program *program, const struct job *job, const struct exec_spec *spec,
-                 struct error *error)
+static int start(struct program *program, const struct verify_job *job,
+                 const struct exec_spec *spec, struct error *error)
 {
     struct inside *inside = program->state = arena_alloc(job->arena, sizeof *inside);
     uint64_t random = 0;
@@ -136,14 +137,14 @@ static int start(struct program *program, const struct job *job, const struct ex
     return -1;
 }
 
-static int exchange(struct program *program, const struct job *job, struct span *input,
+static int exchange(struct program *program, const struct verify_job *job, struct span *input,
                     struct error *error)
 {
     struct inside *inside = program->state;
     return follow(&inside->exec, job, input, program, error);
 }
 
-static void close_input(struct program *program, const struct job *job)
+static void close_input(struct program *program, const struct verify_job *job)
 {
     struct inside *inside = program->state;
     find_leader(inside, job);
@@ -152,7 +153,7 @@ static void close_input(struct program *program, const struct job *job)
     exec_close_input(&inside->exec);
 }
 
-static void terminate(struct program *program, const struct job *job)
+static void terminate(struct program *program, const struct verify_job *job)
 {
     struct inside *inside = program->state;
     if (inside->seen_from_host)
@@ -161,7 +162,7 @@ static void terminate(struct program *program, const struct job *job)
         signal_by_shell(inside, job, SIGTERM);
 }
 
-static bool kill_from_host(struct inside *inside, const struct job *job)
+static bool kill_from_host(struct inside *inside, const struct verify_job *job)
 {
     struct error ignored;
     while (host_signal_family(job, &inside->family, SIGKILL) > 0) {
@@ -172,7 +173,7 @@ static bool kill_from_host(struct inside *inside, const struct job *job)
     return true;
 }
 
-static bool kill_all(struct program *program, const struct job *job)
+static bool kill_all(struct program *program, const struct verify_job *job)
 {
     struct inside *inside = program->state;
     find_leader(inside, job);

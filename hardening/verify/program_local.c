@@ -70,7 +70,7 @@ static _Noreturn void give_up(const char *what, const char *name)
     _exit(cause == ENOENT ? NOT_FOUND : CANNOT_RUN);
 }
 
-static _Noreturn void become(const struct job *job, const struct exec_spec *spec,
+static _Noreturn void become(const struct verify_job *job, const struct exec_spec *spec,
                              const int streams[STREAMS])
 {
     struct arena *arena = job->arena;
@@ -108,8 +108,8 @@ static int watch_children(void)
     return signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-static int start(struct program *program, const struct job *job, const struct exec_spec *spec,
-                 struct error *error)
+static int start(struct program *program, const struct verify_job *job,
+                 const struct exec_spec *spec, struct error *error)
 {
     struct local *local = program->state = arena_alloc(job->arena, sizeof *local);
     *local = (struct local){.streams = {-1, -1, -1}, .child_signals = watch_children()};
@@ -169,7 +169,7 @@ static void notice_end(struct program *program)
         continue;
 }
 
-static int exchange(struct program *program, const struct job *job, struct span *input,
+static int exchange(struct program *program, const struct verify_job *job, struct span *input,
                     struct error *error)
 {
     const struct local *local = program->state;
@@ -188,14 +188,14 @@ static int exchange(struct program *program, const struct job *job, struct span 
     return 0;
 }
 
-static void close_input(struct program *program, const struct job *job)
+static void close_input(struct program *program, const struct verify_job *job)
 {
     (void)job;
     struct local *local = program->state;
     close_fd(&local->streams[STDIN_FILENO]);
 }
 
-static void terminate(struct program *program, const struct job *job)
+static void terminate(struct program *program, const struct verify_job *job)
 {
     (void)job;
     const struct local *local = program->state;
@@ -223,7 +223,7 @@ static void kill_children(void)
     }
 }
 
-static bool kill_all(struct program *program, const struct job *job)
+static bool kill_all(struct program *program, const struct verify_job *job)
 {
     struct local *local = program->state;
     struct error ignored;

@@ -43,15 +43,15 @@ static void work(int socket, void *context)
     const struct checklist *checklist = task->checklist;
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(detector_free) struct detector *detector = detector_new();
-    struct job job = {.arena = &arena,
-                      .container = task->container,
-                      .user = checklist->user,
-                      .mask = {&arena, detector, checklist->secrets},
-                      .timeout_ms = checklist->timeout_ms,
-                      .deadline = monotonic_ms() + checklist->timeout_ms,
-                      .stop_fd = watch_for_stop(),
-                      .onlooker = checklist->onlooker,
-                      .prefix = checklist->prefix};
+    struct verify_job job = {.arena = &arena,
+                             .container = task->container,
+                             .user = checklist->user,
+                             .mask = {&arena, detector, checklist->secrets},
+                             .timeout_ms = checklist->timeout_ms,
+                             .deadline = monotonic_ms() + checklist->timeout_ms,
+                             .stop_fd = watch_for_stop(),
+                             .onlooker = checklist->onlooker,
+                             .prefix = checklist->prefix};
     json_auto_t *outcome = task->server
                                ? check_server(&job, task->server)
                                : check_command(&job, task->command, checklist->environment);

@@ -74,7 +74,7 @@ static int record_engine(const struct endpoint *endpoint, int socket, struct rec
 static int record_all(struct arena *arena, int socket, struct recording *recording,
                       struct error *error)
 {
-    struct endpoints endpoints;
+    struct engine_endpoints endpoints;
     if (endpoints_find(arena, &endpoints, error) < 0)
         return -1;
     /* For those that only containerd knows. */

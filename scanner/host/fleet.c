@@ -75,7 +75,8 @@ static int start(struct fleet *fleet, const struct host_container *container, st
     struct slot *slot = fleet->slots;
     while (slot->container)
         slot++;
-    struct job job = {fleet->target, &fleet->host, container, fleet->empty, &slot->describer};
+    struct worker_job job = {fleet->target, &fleet->host, container, fleet->empty,
+                             &slot->describer};
     if (roster_update(&fleet->arena, &fleet->host.roster, error) < 0 ||
         (container->endpoint && slot->describer.pid == 0 &&
          child_start(&slot->describer, describe_containers, &job, error) < 0) ||

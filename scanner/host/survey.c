@@ -74,7 +74,7 @@ static int compare_names(const void *a, const void *b)
 int host_survey(struct arena *arena, const struct host_filter *filter, struct host *host,
                 struct error *error)
 {
-    struct endpoints endpoints;
+    struct engine_endpoints endpoints;
     if (endpoints_find(arena, &endpoints, error) < 0 && error->code != ENOENT)
         APPEND(arena, host->problems, arena_strdup(arena, error->message));
 

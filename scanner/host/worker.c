@@ -37,14 +37,14 @@ void describe_containers(int socket, void *context)
     }
 }
 
-static int ask_for_description(const struct job *job, struct error *error)
+static int ask_for_description(const struct worker_job *job, struct error *error)
 {
     struct request request = {job->container};
     return file_write_fd(job->describer->socket,
                          (struct span){(const char *)&request, sizeof request}, error);
 }
 
-static json_t *await_description(const struct job *job, struct error *error)
+static json_t *await_description(const struct worker_job *job, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct span text;
@@ -58,7 +58,7 @@ static json_t *await_description(const struct job *job, struct error *error)
     return NULL;
 }
 
-static int locate(const struct job *job, struct scan *scan, struct error *error)
+static int locate(const struct worker_job *job, struct scan *scan, struct error *error)
 {
     const struct endpoint *endpoint = job->container->endpoint;
     if (!endpoint)
@@ -71,7 +71,7 @@ static int locate(const struct job *job, struct scan *scan, struct error *error)
 }
 
 /* The kernel knows first. An engine on this machine learns of it a moment later. */
-static bool has_ended(const struct job *job)
+static bool has_ended(const struct worker_job *job)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(process_close) struct process first = {.fd = -1};
@@ -115,7 +115,7 @@ static void answer(int socket, enum worker_answer kind, struct span content)
 
 void work_on_container(int socket, void *context)
 {
-    const struct job *job = context;
+    const struct worker_job *job = context;
     CLEANUP(arena_free) struct arena arena = {0};
     CLEANUP(scan_close) struct scan scan;
     struct error error;

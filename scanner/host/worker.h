@@ -7,7 +7,7 @@
 /* The answer's first byte. A packed snapshot follows the first. */
 enum worker_answer { WORKER_SNAPSHOT = 's', WORKER_ENDED = 'e', WORKER_NO_AGENT = 'n' };
 
-struct job {
+struct worker_job {
     const struct target *target;
     const struct host *host;
     const struct host_container *container;

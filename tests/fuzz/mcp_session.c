@@ -16,7 +16,7 @@ struct scripted_channel {
 };
 
 STAND_IN(job_pause);
-void stand_in_job_pause(const struct job *job, int milliseconds)
+void stand_in_job_pause(const struct verify_job *job, int milliseconds)
 {
     (void)job;
     (void)milliseconds;
@@ -63,7 +63,7 @@ void fuzz_mcp_session(struct arena *arena, struct span input)
     static struct detector *detector;
     if (!detector)
         detector = detector_new();
-    struct job job = {.arena = arena, .mask = {.arena = arena, .detector = detector}};
+    struct verify_job job = {.arena = arena, .mask = {.arena = arena, .detector = detector}};
     job = job_grace(&job, INT_MAX);
     mask_learn(&job.mask, SECRET);
     struct scripted_channel scripted = {{.send = check_sent, .wait = deliver_line}, input};

@@ -107,7 +107,7 @@ static void an_address_has_the_defaults_of_dockers_client(void **state)
     };
     clearenv();
     FOR_EACH_IN_TABLE (one, cases) {
-        struct endpoints endpoints;
+        struct engine_endpoints endpoints;
         struct error error;
         setenv("DOCKER_HOST", (*one)[0], 1);
         assert_int_equal(endpoints_find(*state, &endpoints, &error), 0);

@@ -176,7 +176,8 @@ static int answer_at_once(struct channel *channel, const json_t *request, struct
 static const char *try_tool(struct arena *arena, const char *members, const char *answer)
 {
     CLEANUP(detector_free) struct detector *detector = detector_new();
-    struct job job = job_grace(&(struct job){arena, .mask = {arena, detector, {0}}}, 60000);
+    struct verify_job job =
+        job_grace(&(struct verify_job){arena, .mask = {arena, detector, {0}}}, 60000);
     json_auto_t *tool = json_of(arena, arena_printf(arena, "{%s, 'name': 't'}", members));
     json_auto_t *result = json_of(arena, answer);
     json_auto_t *outcome = json_of(arena, "{'tools': [], 'definitions': {}}");

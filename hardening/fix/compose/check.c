@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool is_wished(struct wishes wishes, const char *path)
+static bool is_wished(struct compose_wishes wishes, const char *path)
 {
     FOR_EACH (wish, wishes) {
         const char *key = path;
@@ -16,7 +16,7 @@ static bool is_wished(struct wishes wishes, const char *path)
 }
 
 /* Either node may be missing, since a wish can make a map or empty one. */
-static bool is_kept(struct arena *arena, struct wishes wishes, const char *path,
+static bool is_kept(struct arena *arena, struct compose_wishes wishes, const char *path,
                     const struct node *before, const struct node *after)
 {
     if (is_wished(wishes, path))
@@ -54,8 +54,9 @@ static bool has_entries(struct arena *arena, const struct node *list, struct str
     return found.count == wanted.count;
 }
 
-static bool is_granted(struct arena *arena, const struct subject *subject, struct wishes wishes,
-                       const struct wish *wish, const struct node *after)
+static bool is_granted(struct arena *arena, const struct compose_subject *subject,
+                       struct compose_wishes wishes, const struct wish *wish,
+                       const struct node *after)
 {
     if (wish->kind == WISH_ENTRY)
         return has_entries(arena, node_at(after, wish->key),
@@ -70,8 +71,8 @@ static bool is_granted(struct arena *arena, const struct subject *subject, struc
            (variable ? text_equal(variable->text, wish->value ? wish->value : "") : !wish->value);
 }
 
-int wishes_check(struct arena *arena, const struct subject *subject, struct wishes wishes,
-                 const struct node *after, struct error *error)
+int wishes_check(struct arena *arena, const struct compose_subject *subject,
+                 struct compose_wishes wishes, const struct node *after, struct error *error)
 {
     FOR_EACH (wish, wishes)
         if (!is_granted(arena, subject, wishes, wish, after))

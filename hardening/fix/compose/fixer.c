@@ -19,7 +19,7 @@ static const struct {
     {"secrets", compose_move_secrets},
 };
 
-static struct subject *subject_of(const struct compose_project *project, const char *name)
+static struct compose_subject *subject_of(const struct compose_project *project, const char *name)
 {
     FOR_EACH (subject, project->subjects)
         if (text_equal(subject->name, name))
@@ -28,7 +28,7 @@ static struct subject *subject_of(const struct compose_project *project, const c
 }
 
 /* A user that is known only by its name is taken for an ordinary one. */
-static bool may_be_root(struct arena *arena, const struct subject *subject,
+static bool may_be_root(struct arena *arena, const struct compose_subject *subject,
                         struct snapshot *snapshot)
 {
     const struct setting *user = workload_find(subject->workload, SETTING_USER, NULL);
@@ -36,9 +36,9 @@ static bool may_be_root(struct arena *arena, const struct subject *subject,
            text_equal(snapshot_value(snapshot, arena, "SELECT max(root) FROM processes"), "1");
 }
 
-static void examine_repair(struct cure *cure, remedy *examine_it)
+static void examine_repair(struct compose_cure *cure, remedy *examine_it)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     struct repair *repair = cure->repair;
     examine_it(cure);
     if (repair->summary && subject->obstacle)
@@ -56,7 +56,7 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
         return -1;
     patient->detail = project;
     FOR_EACH (repair, patient->repairs) {
-        struct subject *subject = subject_of(project, repair->target);
+        struct compose_subject *subject = subject_of(project, repair->target);
         if (!subject)
             continue;
         if (subject->repairs.count == 0)
@@ -64,8 +64,8 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
         if (text_equal(repair->remedy, "non-root-user"))
             subject->user_repair = repair;
         APPEND(arena, subject->repairs, repair);
-        struct cure *cure = arena_alloc(arena, sizeof *cure);
-        *cure = (struct cure){arena, project, subject, repair, .detector = detector};
+        struct compose_cure *cure = arena_alloc(arena, sizeof *cure);
+        *cure = (struct compose_cure){arena, project, subject, repair, .detector = detector};
         repair->detail = cure;
         FOR_EACH_IN_TABLE (entry, remedies)
             if (text_equal(entry->name, repair->remedy))
@@ -74,9 +74,9 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
     return 0;
 }
 
-static void add_cure(struct arena *arena, const struct cure *cure, struct cure *all)
+static void add_cure(struct arena *arena, const struct compose_cure *cure, struct compose_cure *all)
 {
-    struct cure own = {arena, cure->project, cure->subject, .repair = cure->repair};
+    struct compose_cure own = {arena, cure->project, cure->subject, .repair = cure->repair};
     FOR_EACH (wish, cure->wishes)
         APPEND(arena, own.wishes, *wish);
     FOR_EACH (file, cure->files)
@@ -90,9 +90,9 @@ static void add_cure(struct arena *arena, const struct cure *cure, struct cure *
 }
 
 /* The wishes and files of a service's chosen repairs, together. */
-static struct cure chosen_for(struct arena *arena, const struct subject *subject)
+static struct compose_cure chosen_for(struct arena *arena, const struct compose_subject *subject)
 {
-    struct cure all = {0};
+    struct compose_cure all = {0};
     FOR_EACH_IN_TABLE (entry, remedies)
         FOR_EACH (repair, subject->repairs)
             if ((*repair)->chosen && text_equal((*repair)->remedy, entry->name))
@@ -114,7 +114,7 @@ chosen_changes(struct arena *arena, const struct compose_project *project, struc
     struct sheet_changes changes = {project,
                                     arena_alloc(arena, project->sheets.count * sizeof *changes.of)};
     FOR_EACH (subject, project->subjects) {
-        struct cure chosen = chosen_for(arena, subject);
+        struct compose_cure chosen = chosen_for(arena, subject);
         wishes_spell(arena, subject, chosen.wishes, changes);
         FOR_EACH (file, chosen.files)
             add_file_once(arena, files, *file);
@@ -180,8 +180,8 @@ static int check(struct arena *arena, const struct patient *patient, struct edit
         project_resolve(arena, patient, edits, &reading, &after, error) < 0)
         return -1;
     FOR_EACH_CHILD (service, node_at(project->composition.tree, "services")) {
-        const struct subject unaudited = {service->key, .node = service};
-        const struct subject *subject = subject_of(project, service->key);
+        const struct compose_subject unaudited = {service->key, .node = service};
+        const struct compose_subject *subject = subject_of(project, service->key);
         subject = subject ? subject : &unaudited;
         if (wishes_check(arena, subject, chosen_for(arena, subject).wishes,
                          node_child(node_at(after.tree, "services"), service->key), error) < 0)

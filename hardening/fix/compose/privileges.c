@@ -12,17 +12,17 @@
 
 enum { FIRST_UNPRIVILEGED_PORT = 1024 };
 
-static bool uses_sudo(const struct subject *subject)
+static bool uses_sudo(const struct compose_subject *subject)
 {
     return commands_mention(subject, "sudo") || survey_find(&subject->build, "RUN COPY", "sudo");
 }
 
-static bool is_privileged(const struct subject *subject)
+static bool is_privileged(const struct compose_subject *subject)
 {
     return workload_flag(subject->workload, SETTING_PRIVILEGED) != NO;
 }
 
-static capability_set listed(const struct subject *subject, const char *key)
+static capability_set listed(const struct compose_subject *subject, const char *key)
 {
     capability_set set = 0;
     FOR_EACH_CHILD (entry, node_at(subject->node, key))
@@ -31,7 +31,7 @@ static capability_set listed(const struct subject *subject, const char *key)
 }
 
 /* Of those that it has now. */
-static capability_set capabilities_to_keep(const struct subject *subject, bool as_root)
+static capability_set capabilities_to_keep(const struct compose_subject *subject, bool as_root)
 {
     capability_set added = listed(subject, "cap_add");
     capability_set kept = added & CAPABILITY_BIT(CAP_NET_BIND_SERVICE);
@@ -50,9 +50,9 @@ static capability_set capabilities_to_keep(const struct subject *subject, bool a
                        : added | (DOCKER_DEFAULT_CAPABILITIES & ~listed(subject, "cap_drop")));
 }
 
-static void wish_capabilities(struct cure *cure, capability_set kept)
+static void wish_capabilities(struct compose_cure *cure, capability_set kept)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     if (is_privileged(subject))
         wish_value(cure, "privileged", "false");
     if (listed(subject, "cap_drop") != capability_parse("ALL"))
@@ -70,20 +70,20 @@ static void wish_capabilities(struct cure *cure, capability_set kept)
         wish_entry(cure, "cap_add", NULL, *name);
 }
 
-static void complete_capabilities(struct cure *cure)
+static void complete_capabilities(struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     wish_capabilities(
         cure, cure->repair->needed |
                   capabilities_to_keep(subject, subject->may_be_root && !becomes_user(subject)));
 }
 
-void compose_drop_capabilities(struct cure *cure)
+void compose_drop_capabilities(struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     struct repair *repair = cure->repair;
     capability_set kept = capabilities_to_keep(subject, subject->may_be_root);
-    struct cure trial = *cure;
+    struct compose_cure trial = *cure;
     wish_capabilities(&trial, kept);
     if (trial.wishes.count == 0) {
         if (repair->failing)
@@ -103,16 +103,16 @@ void compose_drop_capabilities(struct cure *cure)
         repair->risk = "sudo stops working";
 }
 
-static void drop_options(struct cure *cure, const char *patterns)
+static void drop_options(struct compose_cure *cure, const char *patterns)
 {
     FOR_EACH_CHILD (entry, node_at(cure->subject->node, "security_opt"))
         if (text_matches(entry->text, patterns))
             wish_entry(cure, "security_opt", entry, NULL);
 }
 
-void compose_forbid_new_privileges(struct cure *cure)
+void compose_forbid_new_privileges(struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     if (workload_flag(subject->workload, SETTING_NO_NEW_PRIVS) != NO)
         return;
     cure->repair->summary = "Set no-new-privileges";
@@ -124,7 +124,7 @@ void compose_forbid_new_privileges(struct cure *cure)
     wish_entry(cure, "security_opt", NULL, "no-new-privileges:true");
 }
 
-static bool has_writable_bind(const struct subject *subject)
+static bool has_writable_bind(const struct compose_subject *subject)
 {
     FOR_EACH_SETTING (mount, subject->workload, SETTING_MOUNT)
         if (text_matches(mount->options, "bind bind,[!r]*"))
@@ -132,9 +132,9 @@ static bool has_writable_bind(const struct subject *subject)
     return false;
 }
 
-void compose_run_as_non_root(struct cure *cure)
+void compose_run_as_non_root(struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     struct repair *repair = cure->repair;
     if (!repair->failing)
         return;
@@ -156,14 +156,14 @@ void compose_run_as_non_root(struct cure *cure)
     wish_value(cure, "user", yaml_quote(cure->arena, user));
 }
 
-static const char *runtime_of(const struct cure *cure)
+static const char *runtime_of(const struct compose_cure *cure)
 {
     const char *asked = cure->project->patient->options->runtime;
     return asked ? asked : node_text_at(cure->subject->node, "runtime");
 }
 
 /* Compose looks for a profile in the project's folder, whichever file names it. */
-static bool provide_profile(struct cure *cure)
+static bool provide_profile(struct compose_cure *cure)
 {
     const char *path = path_join(cure->arena, cure->project->composition.directory, PROFILE_NAME);
     if (!cure->project->profile)
@@ -178,7 +178,7 @@ static bool provide_profile(struct cure *cure)
     return true;
 }
 
-void compose_filter_calls(struct cure *cure)
+void compose_filter_calls(struct compose_cure *cure)
 {
     struct repair *repair = cure->repair;
     const struct setting *profile = workload_find(cure->subject->workload, SETTING_SECCOMP, NULL);
@@ -204,7 +204,7 @@ void compose_filter_calls(struct cure *cure)
     wish_entry(cure, "security_opt", NULL, "seccomp=./" PROFILE_NAME);
 }
 
-void compose_set_runtime(struct cure *cure)
+void compose_set_runtime(struct compose_cure *cure)
 {
     const char *name = cure->project->patient->options->runtime;
     const char *now = node_text_at(cure->subject->node, "runtime");

@@ -107,7 +107,8 @@ static struct layer layer_in(struct arena *arena, const struct sheet *sheet, siz
                           yaml_member(services, name)};
 }
 
-static void add_layers(struct arena *arena, struct subject *subject, const struct sheet *sheet)
+static void add_layers(struct arena *arena, struct compose_subject *subject,
+                       const struct sheet *sheet)
 {
     FOR_EACH (layer, subject->layers)
         if (layer->sheet == sheet)
@@ -121,7 +122,7 @@ static void add_layers(struct arena *arena, struct subject *subject, const struc
 }
 
 /* The audited file and those above it. The files beneath it are another audit's. */
-static int place_in_files(struct compose_project *project, struct subject *subject,
+static int place_in_files(struct compose_project *project, struct compose_subject *subject,
                           struct error *error)
 {
     const struct sheet *own = project->sheets.items[0];
@@ -144,7 +145,7 @@ static int place_in_files(struct compose_project *project, struct subject *subje
     return 0;
 }
 
-static void place_in_override(struct arena *arena, struct subject *subject,
+static void place_in_override(struct arena *arena, struct compose_subject *subject,
                               const struct sheet *override)
 {
     size_t documents = override->yaml.documents->children.count;
@@ -156,7 +157,7 @@ static void place_in_override(struct arena *arena, struct subject *subject,
         APPEND(arena, subject->layers, layer_in(arena, override, documents - 1, subject->name));
 }
 
-static void identify_image(struct compose_project *project, struct subject *subject)
+static void identify_image(struct compose_project *project, struct compose_subject *subject)
 {
     const struct setting *dockerfile = workload_find(subject->workload, SETTING_DOCKERFILE, NULL);
     struct span text;
@@ -165,7 +166,7 @@ static void identify_image(struct compose_project *project, struct subject *subj
     if (dockerfile && dockerfile->value && !dockerfile->name &&
         (read_edited(&project->reading, dockerfile->value, &text, &ignored) < 0 ||
          survey_read(project->arena, text, &subject->build, &ignored) < 0))
-        subject->build = (struct survey){0};
+        subject->build = (struct dockerfile_survey){0};
     subject->stock = stock_find(project->arena, dockerfile ? subject->build.base
                                                            : node_text_at(subject->node, "image"));
     if (subject->build.is_windows)
@@ -188,8 +189,8 @@ int project_open(struct arena *arena, const struct patient *patient,
         return -1;
     const struct node *services = node_at(project->composition.tree, "services");
     FOR_EACH (workload, project->reading.workloads) {
-        struct subject subject = {workload->name, node_child(services, workload->name),
-                                  .workload = workload};
+        struct compose_subject subject = {workload->name, node_child(services, workload->name),
+                                          .workload = workload};
         if (override)
             place_in_override(arena, &subject, override);
         else if (place_in_files(project, &subject, error) < 0)

@@ -27,7 +27,7 @@ struct layer {
     const struct yaml *written; /* NULL if an override does not name the service yet */
 };
 
-struct subject {
+struct compose_subject {
     const char *name;
     const struct node *node;
     const struct workload *workload;
@@ -35,9 +35,9 @@ struct subject {
     bool inherits;                 /* it also has values from elsewhere */
     const char *obstacle;          /* to any repair */
 
-    bool has_flat_limits;      /* mem_limit and its like are the spelling to use */
-    const struct stock *stock; /* or NULL */
-    struct survey build;       /* empty unless its Dockerfile could be read */
+    bool has_flat_limits;           /* mem_limit and its like are the spelling to use */
+    const struct stock *stock;      /* or NULL */
+    struct dockerfile_survey build; /* empty unless its Dockerfile could be read */
     bool may_be_root;
     ARRAY_OF(struct repair *) repairs;
     const struct repair *user_repair;
@@ -49,7 +49,7 @@ struct compose_project {
     struct reading reading;
     struct composition composition;
     ARRAY_OF(struct sheet *) sheets;
-    ARRAY_OF(struct subject) subjects;
+    ARRAY_OF(struct compose_subject) subjects;
     struct strings hidden;       /* the values of its credentials */
     struct strings secret_names; /* that repairs would add */
     const char *profile;         /* the seccomp profile's text, once a repair has needed it */

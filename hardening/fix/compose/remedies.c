@@ -2,18 +2,19 @@
 
 #include <string.h>
 
-void wish_value(struct cure *cure, const char *key, const char *value)
+void wish_value(struct compose_cure *cure, const char *key, const char *value)
 {
     APPEND(cure->arena, cure->wishes, {WISH_VALUE, key, .value = value});
 }
 
-void wish_entry(struct cure *cure, const char *key, const struct node *entry, const char *text)
+void wish_entry(struct compose_cure *cure, const char *key, const struct node *entry,
+                const char *text)
 {
     APPEND(cure->arena, cure->wishes,
            {WISH_ENTRY, key, text ? yaml_quote(cure->arena, text) : NULL, .entry = entry});
 }
 
-bool becomes_user(const struct subject *subject)
+bool becomes_user(const struct compose_subject *subject)
 {
     return subject->user_repair && subject->user_repair->chosen;
 }
@@ -26,7 +27,7 @@ static bool mentions(const struct node *node, const char *part)
     return node && node->text && strstr(node->text, part);
 }
 
-bool commands_mention(const struct subject *subject, const char *part)
+bool commands_mention(const struct compose_subject *subject, const char *part)
 {
     static const char *const keys[] = {"entrypoint", "command",    "healthcheck",
                                        "pre_start",  "post_start", "pre_stop"};

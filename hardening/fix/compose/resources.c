@@ -13,7 +13,7 @@ enum { ASSUMED_SERVERS = 4, ASSUMED_CONNECTIONS = 1000 };
 /* A tmpfs is root's, and gets the mode of the folder that it hides. */
 #define SCRATCH_OPTIONS "rw,noexec,nosuid,nodev"
 
-static struct strings mount_points(const struct cure *cure)
+static struct strings mount_points(const struct compose_cure *cure)
 {
     struct strings points = {0};
     FOR_EACH_SETTING (mount, cure->subject->workload, SETTING_MOUNT)
@@ -22,7 +22,7 @@ static struct strings mount_points(const struct cure *cure)
 }
 
 /* A volume outlives its image, so it must not hold the program. */
-static const char *writable_home(const struct subject *subject)
+static const char *writable_home(const struct compose_subject *subject)
 {
     const char *home = workload_value(subject->workload, SETTING_VARIABLE, "HOME");
     const char *top = subject->may_be_root && !becomes_user(subject) ? "/root" : "/home";
@@ -35,7 +35,7 @@ static const char *writable_home(const struct subject *subject)
     return shares_top ? NULL : home;
 }
 
-static void complete_scratch(struct cure *cure)
+static void complete_scratch(struct compose_cure *cure)
 {
     struct arena *arena = cure->arena;
     const struct stock *stock = cure->subject->stock;
@@ -60,9 +60,9 @@ static void complete_scratch(struct cure *cure)
             wish_entry(cure, "volumes", NULL, scratch->path);
 }
 
-static const char *why_writable(const struct cure *cure)
+static const char *why_writable(const struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     struct strings mounted = mount_points(cure);
     const char *data = workload_value(subject->workload, SETTING_VARIABLE, "PGDATA");
     if (subject->stock && !subject->stock->scratch)
@@ -84,7 +84,7 @@ static const char *why_writable(const struct cure *cure)
     return NULL;
 }
 
-void compose_make_root_read_only(struct cure *cure)
+void compose_make_root_read_only(struct compose_cure *cure)
 {
     struct repair *repair = cure->repair;
     if (workload_flag(cure->subject->workload, SETTING_READ_ONLY) != NO)
@@ -115,7 +115,7 @@ static const char *without_exec(struct arena *arena, const char *written)
                    : NULL;
 }
 
-void compose_forbid_exec(struct cure *cure)
+void compose_forbid_exec(struct compose_cure *cure)
 {
     FOR_EACH_CHILD (entry, node_at(cure->subject->node, "tmpfs")) {
         const char *strict = without_exec(cure->arena, entry->written);
@@ -131,9 +131,9 @@ void compose_forbid_exec(struct cure *cure)
     }
 }
 
-static bool has_flat_limits(const struct cure *cure)
+static bool has_flat_limits(const struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     const struct yaml *version =
         yaml_member(cure->project->sheets.items[0]->yaml.documents->children.items, "version");
     return !node_at(subject->node, "deploy.resources.limits") &&
@@ -143,7 +143,8 @@ static bool has_flat_limits(const struct cure *cure)
 }
 
 /* Where a service has both spellings, Compose wants them to agree. */
-static void wish_limit(struct cure *cure, const char *flat, const char *deployed, const char *value)
+static void wish_limit(struct compose_cure *cure, const char *flat, const char *deployed,
+                       const char *value)
 {
     if (has_flat_limits(cure) || node_at(cure->subject->node, flat))
         wish_value(cure, flat, value);
@@ -152,7 +153,7 @@ static void wish_limit(struct cure *cure, const char *flat, const char *deployed
 }
 
 /* Whether the service shows that a guess would be too low, or one that the engine refuses. */
-static bool needs_own_limit(const struct subject *subject, const char *resource)
+static bool needs_own_limit(const struct compose_subject *subject, const char *resource)
 {
     static const struct {
         const char *resource, *key;
@@ -174,7 +175,7 @@ static bool needs_own_limit(const struct subject *subject, const char *resource)
     return subject->stock && subject->stock->keeps_data && text_equal(resource, "memory");
 }
 
-void compose_set_limits(struct cure *cure)
+void compose_set_limits(struct compose_cure *cure)
 {
     struct arena *arena = cure->arena;
     struct repair *repair = cure->repair;
@@ -229,7 +230,7 @@ static const char *on_loopback(struct arena *arena, const struct node *port, con
         arena, arena_printf(arena, "%s%s%s", prefix, joint, written + (old ? strlen(old) : 0)));
 }
 
-void compose_close_ports(struct cure *cure)
+void compose_close_ports(struct compose_cure *cure)
 {
     struct arena *arena = cure->arena;
     struct repair *repair = cure->repair;

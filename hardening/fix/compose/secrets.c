@@ -13,10 +13,10 @@ static const char *pointer_to(struct arena *arena, const char *name)
     return arena_printf(arena, "%s_FILE", name);
 }
 
-static const char *why_it_stays(const struct cure *cure, const char *name)
+static const char *why_it_stays(const struct compose_cure *cure, const char *name)
 {
     struct arena *arena = cure->arena;
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     if (text_matches(name, "*[!A-Za-z0-9_]*"))
         return "its name cannot be a file's";
     if (subject->stock &&
@@ -36,7 +36,7 @@ static const char *why_it_stays(const struct cure *cure, const char *name)
     return NULL;
 }
 
-static bool is_taken(const struct cure *cure, const char *name)
+static bool is_taken(const struct compose_cure *cure, const char *name)
 {
     struct arena *arena = cure->arena;
     const struct compose_project *project = cure->project;
@@ -46,7 +46,7 @@ static bool is_taken(const struct cure *cure, const char *name)
 }
 
 /* The files of one folder share a folder of secrets, and may give one service different values. */
-static const char *new_secret_name(struct cure *cure, const char *variable)
+static const char *new_secret_name(struct compose_cure *cure, const char *variable)
 {
     struct arena *arena = cure->arena;
     struct compose_project *project = cure->project;
@@ -68,7 +68,7 @@ static const char *as_compose_names_it(struct arena *arena, const char *path)
     return text_replace(arena, path_with_tilde(arena, path), "$", "$$");
 }
 
-static void move(struct cure *cure, const struct setting *variable)
+static void move(struct compose_cure *cure, const struct setting *variable)
 {
     struct arena *arena = cure->arena;
     const char *name = new_secret_name(cure, variable->name);
@@ -86,9 +86,9 @@ static void move(struct cure *cure, const struct setting *variable)
 
 /* Compose binds the file as it is. Unless the service is sure of its uid, now and after a later
  * fix, the file has no one reader and is open to all in the container. */
-static void complete_readers(struct cure *cure)
+static void complete_readers(struct compose_cure *cure)
 {
-    const struct subject *subject = cure->subject;
+    const struct compose_subject *subject = cure->subject;
     const struct node *user = node_at(subject->node, "user");
     const char *text = user ? user->written : "";
     if (becomes_user(subject))
@@ -102,7 +102,7 @@ static void complete_readers(struct cure *cure)
     }
 }
 
-static bool is_credential(struct cure *cure, const struct setting *variable)
+static bool is_credential(struct compose_cure *cure, const struct setting *variable)
 {
     struct credentials found = {0};
     if (variable->name && variable->value)
@@ -112,7 +112,7 @@ static bool is_credential(struct cure *cure, const struct setting *variable)
     return found.count > 0;
 }
 
-static bool shares_variables(const struct subject *subject)
+static bool shares_variables(const struct compose_subject *subject)
 {
     FOR_EACH (layer, subject->layers) {
         const struct yaml *variables = yaml_member(layer->written, "environment");
@@ -127,7 +127,7 @@ static bool shares_variables(const struct subject *subject)
     return false;
 }
 
-static const char *advice_for(const struct cure *cure, const char *left)
+static const char *advice_for(const struct compose_cure *cure, const char *left)
 {
     struct arena *arena = cure->arena;
     struct strings sentences = {0};
@@ -143,7 +143,7 @@ static const char *advice_for(const struct cure *cure, const char *left)
 }
 
 /* What an earlier fix could only cover with an empty text. */
-static const char *find_leftover(struct cure *cure)
+static const char *find_leftover(struct compose_cure *cure)
 {
     FOR_EACH_SETTING (text, cure->subject->workload, SETTING_TEXT)
         if (text_equal(text->options, "unused value") &&
@@ -153,7 +153,7 @@ static const char *find_leftover(struct cure *cure)
     return NULL;
 }
 
-void compose_move_secrets(struct cure *cure)
+void compose_move_secrets(struct compose_cure *cure)
 {
     struct arena *arena = cure->arena;
     struct repair *repair = cure->repair;

@@ -4,8 +4,8 @@
 
 struct speller {
     struct arena *arena;
-    const struct subject *subject;
-    struct wishes wishes;
+    const struct compose_subject *subject;
+    struct compose_wishes wishes;
     struct sheet_changes changes;
 };
 
@@ -45,8 +45,8 @@ static bool is_for_list(const struct wish *wish, const char *key)
     return wish->kind == WISH_ENTRY && text_equal(wish->key, key);
 }
 
-struct strings wished_list(struct arena *arena, const struct subject *subject, struct wishes wishes,
-                           const char *key)
+struct strings wished_list(struct arena *arena, const struct compose_subject *subject,
+                           struct compose_wishes wishes, const char *key)
 {
     struct strings list = {0};
     FOR_EACH_CHILD (entry, node_at(subject->node, key)) {
@@ -116,7 +116,7 @@ static bool is_written_as(const struct node *entry, const struct yaml *item)
     return item->children.count == entry->children.count && !entry->text;
 }
 
-static bool is_in_layers(const struct subject *subject, const struct wish *wish)
+static bool is_in_layers(const struct compose_subject *subject, const struct wish *wish)
 {
     FOR_EACH (layer, subject->layers) {
         const struct yaml *list = yaml_member(layer->written, wish->key);
@@ -131,7 +131,7 @@ static bool is_in_layers(const struct subject *subject, const struct wish *wish)
 /* Compose adds a list to the one beneath, so an entry from there goes only with all of them. */
 static bool needs_whole_list(const struct speller *speller, const char *key)
 {
-    const struct subject *subject = speller->subject;
+    const struct compose_subject *subject = speller->subject;
     const struct yaml *list = yaml_member(layer_for(speller, key, NULL)->written, key);
     if (list && (list->text || text_equal(list->tag, "!reset")))
         return true;
@@ -145,7 +145,7 @@ static bool needs_whole_list(const struct speller *speller, const char *key)
 static void spell_whole_list(const struct speller *speller, const char *key)
 {
     struct arena *arena = speller->arena;
-    const struct subject *subject = speller->subject;
+    const struct compose_subject *subject = speller->subject;
     const struct layer *layer = layer_for(speller, key, key);
     struct strings list = wished_list(arena, subject, speller->wishes, key);
     const char *tag = list.count > 0 ? "!override " : "!reset ";
@@ -239,7 +239,7 @@ static void rewrite_variable(const struct speller *speller, const struct layer *
 /* !reset reaches neither into a list of variables nor into an env_file, but an empty value does. */
 static void spell_variable(const struct speller *speller, const struct wish *wish)
 {
-    const struct subject *subject = speller->subject;
+    const struct compose_subject *subject = speller->subject;
     const struct layer *home = layer_for(speller, "environment", NULL);
     const char *value = wish->value;
     if (!value && (subject->inherits || node_at(subject->node, "env_file")))
@@ -259,8 +259,8 @@ static void spell_secret(const struct speller *speller, const struct wish *wish)
                                 arena_printf(arena, "{file: %s}", yaml_quote(arena, wish->value))});
 }
 
-void wishes_spell(struct arena *arena, const struct subject *subject, struct wishes wishes,
-                  struct sheet_changes changes)
+void wishes_spell(struct arena *arena, const struct compose_subject *subject,
+                  struct compose_wishes wishes, struct sheet_changes changes)
 {
     const struct speller speller = {arena, subject, wishes, changes};
     struct strings lists = {0};

@@ -18,7 +18,7 @@ struct wish {
     const char *address; /* the host_ip that is all the change to a port */
 };
 
-struct wishes {
+struct compose_wishes {
     struct wish *items;
     size_t count;
 };
@@ -29,12 +29,12 @@ struct sheet_changes {
     struct yaml_changes *of;
 };
 
-void wishes_spell(struct arena *arena, const struct subject *subject, struct wishes wishes,
-                  struct sheet_changes changes);
+void wishes_spell(struct arena *arena, const struct compose_subject *subject,
+                  struct compose_wishes wishes, struct sheet_changes changes);
 
 /* The entries that the list `key` is to have, in flow style. */
-struct strings wished_list(struct arena *arena, const struct subject *subject, struct wishes wishes,
-                           const char *key);
+struct strings wished_list(struct arena *arena, const struct compose_subject *subject,
+                           struct compose_wishes wishes, const char *key);
 
 /* The text of an entry that is written as one scalar, with its variables; otherwise NULL. */
 const char *entry_short_form(const struct node *entry);
@@ -43,5 +43,6 @@ const char *entry_short_form(const struct node *entry);
 const char *entry_spelling(struct arena *arena, const struct node *entry, const char *address);
 
 /* Fails unless `after`, the same service in the edited project, differs in just these wishes. */
-MUST_CHECK int wishes_check(struct arena *arena, const struct subject *subject,
-                            struct wishes wishes, const struct node *after, struct error *error);
+MUST_CHECK int wishes_check(struct arena *arena, const struct compose_subject *subject,
+                            struct compose_wishes wishes, const struct node *after,
+                            struct error *error);

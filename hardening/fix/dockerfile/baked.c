@@ -15,7 +15,7 @@ enum { LONGEST_ID = 48 };
 struct search {
     struct arena *arena;
     struct detector *detector;
-    const struct survey *survey;
+    const struct dockerfile_survey *survey;
     const char *secrets_folder;
     struct baked baked;
     struct strings *mounts; /* for each instruction, the ids that it needs */
@@ -330,7 +330,7 @@ static void add_mounts(struct search *search, size_t index)
     replace(search, place, place, arena_strdup(search->arena, text.data));
 }
 
-struct baked baked_find(struct arena *arena, const struct survey *survey,
+struct baked baked_find(struct arena *arena, const struct dockerfile_survey *survey,
                         const struct context *context, const char *secrets_folder)
 {
     CLEANUP(detector_free) struct detector *detector = detector_new();

@@ -19,5 +19,5 @@ struct baked {
     struct strings hidden;    /* every value, those that are left too */
 };
 
-struct baked baked_find(struct arena *arena, const struct survey *survey,
+struct baked baked_find(struct arena *arena, const struct dockerfile_survey *survey,
                         const struct context *context, const char *secrets_folder);

@@ -36,7 +36,8 @@ static bool exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static size_t count_present(struct arena *arena, const char *folder, const struct survey *survey)
+static size_t count_present(struct arena *arena, const char *folder,
+                            const struct dockerfile_survey *survey)
 {
     size_t count = 0;
     FOR_EACH (instruction, survey->instructions) {
@@ -48,7 +49,7 @@ static size_t count_present(struct arena *arena, const char *folder, const struc
 }
 
 static const char *find_folder(struct arena *arena, const char *dockerfile,
-                               const struct survey *survey)
+                               const struct dockerfile_survey *survey)
 {
     const char *folder = path_dirname(arena, dockerfile);
     const char *best = folder;
@@ -88,8 +89,9 @@ int context_open(struct arena *arena, const char *dockerfile, const char *folder
     return add_ignore_file(arena, path_join(arena, folder, ".dockerignore"), context, error);
 }
 
-int context_find(struct arena *arena, const char *dockerfile, const struct survey *survey,
-                 struct context *context, struct error *error)
+int context_find(struct arena *arena, const char *dockerfile,
+                 const struct dockerfile_survey *survey, struct context *context,
+                 struct error *error)
 {
     return context_open(arena, dockerfile, find_folder(arena, dockerfile, survey), context, error);
 }

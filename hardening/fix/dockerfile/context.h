@@ -20,7 +20,7 @@ MUST_CHECK int context_open(struct arena *arena, const char *dockerfile, const c
 /* A Dockerfile does not name it. It is the file's own folder, unless only one further up has what
  * the file copies. */
 MUST_CHECK int context_find(struct arena *arena, const char *dockerfile,
-                            const struct survey *survey, struct context *context,
+                            const struct dockerfile_survey *survey, struct context *context,
                             struct error *error);
 
 /* What a COPY or ADD takes from the context, as clean relative paths or patterns. */

@@ -13,7 +13,7 @@
 struct chart {
     struct arena *arena;
     const struct fix_options *options;
-    struct survey survey;
+    struct dockerfile_survey survey;
     struct context context;
     struct baked baked;
     bool needs_launcher, sets_entrypoint;
@@ -35,7 +35,7 @@ static const char *risk_of_step(const struct chart *chart)
 
 static void examine_user(struct chart *chart, struct repair *repair)
 {
-    const struct survey *survey = &chart->survey;
+    const struct dockerfile_survey *survey = &chart->survey;
     if (!repair->failing)
         return;
     repair->summary = arena_printf(chart->arena, "Run as the user %s",
@@ -102,7 +102,7 @@ static const char *launcher_copy(const struct chart *chart)
 
 static const char *why_entrypoint_stays(const struct chart *chart)
 {
-    const struct survey *survey = &chart->survey;
+    const struct dockerfile_survey *survey = &chart->survey;
     if (!survey->knows_entrypoint || !survey->knows_command)
         return arena_printf(chart->arena,
                             "harden-run is not made the entrypoint, since the file does not show "
@@ -117,7 +117,7 @@ static const char *why_entrypoint_stays(const struct chart *chart)
 
 static void examine_sandbox(struct chart *chart, struct repair *repair)
 {
-    const struct survey *survey = &chart->survey;
+    const struct dockerfile_survey *survey = &chart->survey;
     if (names_launcher(survey->entrypoint))
         return;
     const char *why_not = why_entrypoint_stays(chart);
@@ -207,7 +207,8 @@ static const struct {
 };
 
 /* Whatever was added would become part of the last instruction. */
-static int check_ending(struct arena *arena, const struct survey *survey, struct error *error)
+static int check_ending(struct arena *arena, const struct dockerfile_survey *survey,
+                        struct error *error)
 {
     struct instructions longer;
     if (instructions_parse(arena, span_of(arena_printf(arena, "%s\nUSER 0", survey->text.data)),
@@ -242,7 +243,7 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
 static struct recipe recipe_of(struct arena *arena, const struct patient *patient)
 {
     const struct chart *chart = patient->detail;
-    const struct survey *survey = &chart->survey;
+    const struct dockerfile_survey *survey = &chart->survey;
     struct recipe recipe = {.user = survey->user,
                             .closes_sudo = repairs_any_chosen(patient->repairs, "no-sudo"),
                             .strips_setuid = repairs_any_chosen(patient->repairs, "no-setuid")};
@@ -269,7 +270,7 @@ static struct recipe recipe_of(struct arena *arena, const struct patient *patien
 static struct splices splices_of(struct arena *arena, const struct patient *patient)
 {
     const struct chart *chart = patient->detail;
-    const struct survey *survey = &chart->survey;
+    const struct dockerfile_survey *survey = &chart->survey;
     const char *newline = survey->dialect.newline;
     const struct instruction *entrypoint = survey->own_entrypoint;
     struct splices splices = {0};
@@ -340,7 +341,7 @@ static int check(struct arena *arena, const struct patient *patient, struct edit
         entrypoint = launched(arena, entrypoint);
     FOR_EACH (change, edits) {
         struct span text;
-        struct survey after;
+        struct dockerfile_survey after;
         if (!text_equal(change->path, patient->path))
             continue;
         if (splices_apply(arena, change->before, change->splices, &text, error) < 0 ||

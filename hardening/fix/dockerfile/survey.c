@@ -14,7 +14,8 @@ static const struct {
     {"node", "docker-entrypoint.sh"},
 };
 
-const struct setting *survey_find(const struct survey *survey, const char *names, const char *part)
+const struct setting *survey_find(const struct dockerfile_survey *survey, const char *names,
+                                  const char *part)
 {
     const struct setting *found = NULL;
     FOR_EACH (step, survey->steps)
@@ -23,7 +24,8 @@ const struct setting *survey_find(const struct survey *survey, const char *names
     return found;
 }
 
-static void add_stage(struct arena *arena, struct survey *survey, const struct stage *stage)
+static void add_stage(struct arena *arena, struct dockerfile_survey *survey,
+                      const struct stage *stage)
 {
     FOR_EACH (setting, stage->settings) {
         if (setting->kind == SETTING_IMAGE && !setting->options)
@@ -36,7 +38,8 @@ static void add_stage(struct arena *arena, struct survey *survey, const struct s
     }
 }
 
-static void add_stages(struct arena *arena, struct survey *survey, const struct stage *last)
+static void add_stages(struct arena *arena, struct dockerfile_survey *survey,
+                       const struct stage *last)
 {
     ARRAY_OF(const struct stage *) chain = {0};
     for (const struct stage *stage = last; stage; stage = stage->base)
@@ -53,7 +56,7 @@ static struct strings values_of(struct arena *arena, struct settings settings)
     return values;
 }
 
-static enum tristate has_shell(const struct survey *survey)
+static enum tristate has_shell(const struct dockerfile_survey *survey)
 {
     FOR_EACH (step, survey->steps)
         if (text_equal(step->name, "RUN") && !text_matches(step->written, "[[]* --*[[]\"*"))
@@ -63,7 +66,7 @@ static enum tristate has_shell(const struct survey *survey)
     return UNKNOWN;
 }
 
-static void judge_base(struct arena *arena, struct survey *survey)
+static void judge_base(struct arena *arena, struct dockerfile_survey *survey)
 {
     const char *name = text_replace(arena, survey->base, "docker.io/", "");
     name += text_starts_with(name, "library/") ? strlen("library/") : 0;
@@ -85,7 +88,8 @@ static void judge_base(struct arena *arena, struct survey *survey)
     }
 }
 
-static void read_start(struct arena *arena, struct survey *survey, const struct stage *last)
+static void read_start(struct arena *arena, struct dockerfile_survey *survey,
+                       const struct stage *last)
 {
     survey->entrypoint = values_of(arena, last->state.entrypoint);
     survey->command = values_of(arena, last->state.command);
@@ -100,7 +104,7 @@ static void read_start(struct arena *arena, struct survey *survey, const struct 
 }
 
 /* Not every builder hands an ARG on to the next stage. */
-static bool may_expand_otherwise(struct arena *arena, const struct survey *survey,
+static bool may_expand_otherwise(struct arena *arena, const struct dockerfile_survey *survey,
                                  const struct setting *user)
 {
     FOR_EACH (later, survey->instructions) {
@@ -114,11 +118,12 @@ static bool may_expand_otherwise(struct arena *arena, const struct survey *surve
     return user->line < survey->stage_line && strchr(user->written, '$');
 }
 
-int survey_read(struct arena *arena, struct span text, struct survey *survey, struct error *error)
+int survey_read(struct arena *arena, struct span text, struct dockerfile_survey *survey,
+                struct error *error)
 {
     size_t mark_size = encoding_mark_size(text);
-    *survey =
-        (struct survey){{text.data + mark_size, text.size - mark_size}, .mark_size = mark_size};
+    *survey = (struct dockerfile_survey){{text.data + mark_size, text.size - mark_size},
+                                         .mark_size = mark_size};
     if (memchr(text.data, '\0', text.size))
         return error_set(error, "line 1: no builder reads UTF-16; save the file as UTF-8");
     struct stages stages;

@@ -4,7 +4,7 @@
 #include "formats/dockerfile/stages.h"
 #include "hardening/fix/dockerfile/recipe.h"
 
-struct survey {
+struct dockerfile_survey {
     struct span text; /* without a byte order mark; the instructions' places refer to it */
     size_t mark_size;
     struct instructions instructions;
@@ -29,8 +29,9 @@ struct survey {
     const struct instruction *own_entrypoint; /* in the last stage, or NULL */
 };
 
-MUST_CHECK int survey_read(struct arena *arena, struct span text, struct survey *survey,
+MUST_CHECK int survey_read(struct arena *arena, struct span text, struct dockerfile_survey *survey,
                            struct error *error);
 
 /* The last of `steps` that is such an instruction and holds `part`, or NULL. */
-const struct setting *survey_find(const struct survey *survey, const char *names, const char *part);
+const struct setting *survey_find(const struct dockerfile_survey *survey, const char *names,
+                                  const char *part);

@@ -64,7 +64,7 @@ static int run(struct proof *proof, const char *image, struct regressions *broke
                struct error *error)
 {
     CLEANUP(throwaway_close) struct container container = {.engine = proof->original->engine};
-    struct trial trial = {0};
+    struct container_trial trial = {0};
     struct error failure;
     if (throwaway_create(proof->arena, image, false, &container, error) < 0)
         return -1;

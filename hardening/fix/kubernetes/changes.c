@@ -11,17 +11,17 @@ void change_at(struct arena *arena, struct yaml_changes *changes, const struct y
            {value ? YAML_SET : YAML_REMOVE, yaml_path_keys(arena, map, keys), value});
 }
 
-void change_container(struct cure *cure, const char *keys, const char *value)
+void change_container(struct pod_cure *cure, const char *keys, const char *value)
 {
     change_at(cure->arena, &cure->changes, cure->container->path, keys, value);
 }
 
-void change_pod(struct cure *cure, const char *keys, const char *value)
+void change_pod(struct pod_cure *cure, const char *keys, const char *value)
 {
     change_at(cure->arena, &cure->shared, cure->container->pod->path, keys, value);
 }
 
-bool is_waived(const struct cure *cure, const char *remedy_name, bool in_any)
+bool is_waived(const struct pod_cure *cure, const char *remedy_name, bool in_any)
 {
     FOR_EACH (other, cure->container->pod->cures)
         if ((in_any || (*other)->container == cure->container) &&
@@ -30,7 +30,7 @@ bool is_waived(const struct cure *cure, const char *remedy_name, bool in_any)
     return false;
 }
 
-bool is_on_windows(const struct cure *cure)
+bool is_on_windows(const struct pod_cure *cure)
 {
     return field_is(cure->container->pod->spec, "os.name", "windows");
 }
@@ -46,7 +46,7 @@ const char *unique_name(struct arena *arena, const char *readable, const char *i
                         state_digest(arena, span_of(identity)));
 }
 
-const char *metadata_for(const struct cure *cure, const char *name)
+const char *metadata_for(const struct pod_cure *cure, const char *name)
 {
     const struct yaml *own = yaml_member(cure->container->pod->site.object, "metadata");
     const struct yaml *scope = yaml_member(own, "namespace");
@@ -56,7 +56,7 @@ const char *metadata_for(const struct cure *cure, const char *name)
                         yaml_quote(cure->arena, scope->text));
 }
 
-void add_file(struct cure *cure, enum edit_kind kind, const char *path, const char *object)
+void add_file(struct pod_cure *cure, enum edit_kind kind, const char *path, const char *object)
 {
     struct yaml_change document = {YAML_APPEND, NULL, object};
     struct edit edit = {.kind = kind, .path = path, .before = span_of("")};

@@ -147,7 +147,7 @@ static const struct container_place *container_of(const struct survey *survey, c
     return NULL;
 }
 
-static void examine_repair(struct cure *cure)
+static void examine_repair(struct pod_cure *cure)
 {
     struct repair *repair = cure->repair;
     FOR_EACH_IN_TABLE (entry, remedies)
@@ -177,8 +177,9 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
                                    "its credentials too";
             continue;
         }
-        struct cure *cure = arena_alloc(arena, sizeof *cure);
-        *cure = (struct cure){arena, patient, survey.file, detector, container, .repair = repair};
+        struct pod_cure *cure = arena_alloc(arena, sizeof *cure);
+        *cure =
+            (struct pod_cure){arena, patient, survey.file, detector, container, .repair = repair};
         repair->detail = cure;
         APPEND(arena, container->pod->cures, cure);
     }
@@ -190,11 +191,11 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
 
 /* What a pod's containers share is changed with the first of them. A repair that has changes of
  * its own takes it along only if the others are chosen too; one that has none is nothing else. */
-static bool takes_shared(const struct cure *cure)
+static bool takes_shared(const struct pod_cure *cure)
 {
     bool is_earlier = true;
     FOR_EACH (each, cure->container->pod->cures) {
-        const struct cure *other = *each;
+        const struct pod_cure *other = *each;
         is_earlier &= other != cure;
         if (other == cure || !text_equal(other->repair->remedy, cure->repair->remedy))
             continue;
@@ -217,7 +218,7 @@ static struct yaml_changes chosen_changes(struct arena *arena, const struct pati
     struct yaml_changes changes = {0};
     struct yaml_changes capabilities = {0};
     FOR_EACH (repair, patient->repairs) {
-        const struct cure *cure = repair->detail;
+        const struct pod_cure *cure = repair->detail;
         if (!repair->chosen || !cure)
             continue;
         append_changes(arena, &changes, cure->changes);

@@ -8,7 +8,7 @@
 #define POLICY_LABEL "mcpaudit/egress"
 
 /* Port 53 is open everywhere: a cluster's resolver may be a pod, the node or a link-local cache. */
-static const char *policy_for(const struct cure *cure, const char *name)
+static const char *policy_for(const struct pod_cure *cure, const char *name)
 {
     struct arena *arena = cure->arena;
     return arena_printf(arena,
@@ -51,7 +51,7 @@ static const struct yaml *find_policy(const struct yaml *objects, const char *la
     return NULL;
 }
 
-static const char *obstacle_for(const struct cure *cure)
+static const char *obstacle_for(const struct pod_cure *cure)
 {
     const struct pod_place *pod = cure->container->pod;
     const struct yaml *other = find_policy(cure->file->documents, NULL);
@@ -69,7 +69,7 @@ static const char *obstacle_for(const struct cure *cure)
     return NULL;
 }
 
-void close_egress(struct cure *cure)
+void close_egress(struct pod_cure *cure)
 {
     struct arena *arena = cure->arena;
     const struct pod_place *pod = cure->container->pod;

@@ -10,9 +10,9 @@
 struct pod_place {
     struct pod_site site;
     const struct field *spec;
-    const struct yaml_path *path;  /* of the spec */
-    const struct yaml *parent;     /* what has the spec, and the pod's metadata beside it */
-    ARRAY_OF(struct cure *) cures; /* of all its containers */
+    const struct yaml_path *path;      /* of the spec */
+    const struct yaml *parent;         /* what has the spec, and the pod's metadata beside it */
+    ARRAY_OF(struct pod_cure *) cures; /* of all its containers */
 };
 
 struct container_place {
@@ -24,7 +24,7 @@ struct container_place {
 };
 
 /* A repair's `detail`. */
-struct cure {
+struct pod_cure {
     struct arena *arena;
     const struct patient *patient;
     const struct yaml_file *file;
@@ -48,7 +48,7 @@ struct secret_search {
  * Secret's. */
 void find_values_to_hide(struct secret_search *search, const struct yaml *node);
 
-typedef void remedy(struct cure *cure);
+typedef void remedy(struct pod_cure *cure);
 
 remedy drop_capabilities, forbid_new_privileges, run_as_non_root, filter_calls, restrict_the_rest;
 remedy make_root_read_only, set_limits, unmount_token, set_runtime;
@@ -57,24 +57,24 @@ remedy move_secrets, close_egress;
 /* `keys` has dots between them. With no `value` it is removed. */
 void change_at(struct arena *arena, struct yaml_changes *changes, const struct yaml_path *map,
                const char *keys, const char *value);
-void change_container(struct cure *cure, const char *keys, const char *value);
-void change_pod(struct cure *cure, const char *keys, const char *value);
+void change_container(struct pod_cure *cure, const char *keys, const char *value);
+void change_pod(struct pod_cure *cure, const char *keys, const char *value);
 
 /* Whether a finding with that remedy is waived for this container; or for any in its pod. */
-bool is_waived(const struct cure *cure, const char *remedy_name, bool in_any);
+bool is_waived(const struct pod_cure *cure, const char *remedy_name, bool in_any);
 
-bool is_on_windows(const struct cure *cure);
+bool is_on_windows(const struct pod_cure *cure);
 
 /* A name that Kubernetes takes for an object or a label's value. It starts like `readable`, and
  * differs wherever `identity` does. */
 const char *unique_name(struct arena *arena, const char *readable, const char *identity);
 
 /* The `metadata` of a new object in the pod's namespace, in flow style. */
-const char *metadata_for(const struct cure *cure, const char *name);
+const char *metadata_for(const struct pod_cure *cure, const char *name);
 
 /* Adds a file that holds `object`, which is in flow style. */
-void add_file(struct cure *cure, enum edit_kind kind, const char *path, const char *object);
+void add_file(struct pod_cure *cure, enum edit_kind kind, const char *path, const char *object);
 
 /* The capabilities that the container keeps, with those that `needed` has, as changes. */
-void change_capabilities(const struct cure *cure, capability_set needed,
+void change_capabilities(const struct pod_cure *cure, capability_set needed,
                          struct yaml_changes *changes);

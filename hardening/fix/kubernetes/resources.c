@@ -15,7 +15,7 @@ static bool has_item(struct fields items, const char *key, const char *text)
     return false;
 }
 
-static void add_scratch(struct cure *cure, const char *folder)
+static void add_scratch(struct pod_cure *cure, const char *folder)
 {
     struct arena *arena = cure->arena;
     const struct container_place *container = cure->container;
@@ -36,7 +36,7 @@ static void add_scratch(struct cure *cure, const char *folder)
 }
 
 /* The home and the working directory get none: an emptyDir would hide what the image has there. */
-void make_root_read_only(struct cure *cure)
+void make_root_read_only(struct pod_cure *cure)
 {
     if (is_on_windows(cure) ||
         field_is(cure->container->fields, "securityContext.readOnlyRootFilesystem", "true"))
@@ -57,7 +57,7 @@ static int64_t amount_at(const struct field *owner, const char *path)
                                                                                : 0;
 }
 
-static bool lacks_limit(const struct cure *cure, const char *name)
+static bool lacks_limit(const struct pod_cure *cure, const char *name)
 {
     const char *path = arena_printf(cure->arena, "resources.limits.%s", name);
     return amount_at(cure->container->fields, path) == 0 &&
@@ -65,7 +65,7 @@ static bool lacks_limit(const struct cure *cure, const char *name)
 }
 
 /* A request that is missing becomes the limit, and then the pod may fit on no node. */
-static void set_limit(struct cure *cure, const struct field *requests, const char *name,
+static void set_limit(struct pod_cure *cure, const struct field *requests, const char *name,
                       const char *limit, const char *request)
 {
     change_container(cure, arena_printf(cure->arena, "resources.limits.%s", name), limit);
@@ -73,7 +73,7 @@ static void set_limit(struct cure *cure, const struct field *requests, const cha
         change_container(cure, arena_printf(cure->arena, "resources.requests.%s", name), request);
 }
 
-static const struct field *requests_of(const struct cure *cure, struct error *error)
+static const struct field *requests_of(const struct pod_cure *cure, struct error *error)
 {
     static const struct field_schema schema[] = {{.keys = "memory cpu", .type = FIELD_QUANTITY},
                                                  {0}};
@@ -81,7 +81,7 @@ static const struct field *requests_of(const struct cure *cure, struct error *er
     return fields_decode(cure->arena, yaml_member(resources, "requests"), schema, error);
 }
 
-void set_limits(struct cure *cure)
+void set_limits(struct pod_cure *cure)
 {
     struct arena *arena = cure->arena;
     if (text_equal(cure->container->path->parent->key, "ephemeralContainers"))
@@ -113,7 +113,7 @@ void set_limits(struct cure *cure)
     cure->repair->risk = "the limits are not measured, and it is killed if it needs more memory";
 }
 
-void unmount_token(struct cure *cure)
+void unmount_token(struct pod_cure *cure)
 {
     FOR_EACH (result, cure->repair->results) {
         if (result->status != STATUS_FAIL)
@@ -128,7 +128,7 @@ void unmount_token(struct cure *cure)
     }
 }
 
-void set_runtime(struct cure *cure)
+void set_runtime(struct pod_cure *cure)
 {
     const char *name = cure->patient->options->runtime;
     if (!name || is_on_windows(cure) ||

@@ -26,7 +26,7 @@ static bool is_overridden(struct fields variables, const struct field *variable)
     return false;
 }
 
-static struct fields movable(struct cure *cure, struct fields variables, size_t *indexes)
+static struct fields movable(struct pod_cure *cure, struct fields variables, size_t *indexes)
 {
     struct fields found = {0};
     FOR_EACH (variable, variables) {
@@ -74,7 +74,7 @@ void find_values_to_hide(struct secret_search *search, const struct yaml *node)
     }
 }
 
-static const char *secret_name(const struct cure *cure, struct fields moved)
+static const char *secret_name(const struct pod_cure *cure, struct fields moved)
 {
     CLEANUP(buffer_free) struct buffer identity = {0};
     buffer_printf(&identity, "%s %s", path_basename(cure->patient->path), cure->repair->target);
@@ -84,7 +84,7 @@ static const char *secret_name(const struct cure *cure, struct fields moved)
                        buffer_text(&identity));
 }
 
-void move_secrets(struct cure *cure)
+void move_secrets(struct pod_cure *cure)
 {
     struct arena *arena = cure->arena;
     struct repair *repair = cure->repair;

@@ -14,28 +14,28 @@
 
 enum { FIRST_UNPRIVILEGED_PORT = 1024 };
 
-static const char *own_text(const struct cure *cure, const char *keys)
+static const char *own_text(const struct pod_cure *cure, const char *keys)
 {
     return field_text(field_at(cure->container->fields, "securityContext"), keys);
 }
 
-static const char *pod_text(const struct cure *cure, const char *keys)
+static const char *pod_text(const struct pod_cure *cure, const char *keys)
 {
     return field_text(field_at(cure->container->pod->spec, "securityContext"), keys);
 }
 
-static const char *effective(const struct cure *cure, const char *keys)
+static const char *effective(const struct pod_cure *cure, const char *keys)
 {
     return own_text(cure, keys) ? own_text(cure, keys) : pod_text(cure, keys);
 }
 
-static bool is_non_root(const struct cure *cure)
+static bool is_non_root(const struct pod_cure *cure)
 {
     const char *user = effective(cure, "runAsUser");
     return user ? !text_equal(user, "0") : text_equal(effective(cure, "runAsNonRoot"), "true");
 }
 
-static struct fields capabilities(const struct cure *cure, const char *list)
+static struct fields capabilities(const struct pod_cure *cure, const char *list)
 {
     return field_children(field_at(cure->container->fields, "securityContext.capabilities"), list);
 }
@@ -48,12 +48,12 @@ static size_t count_matching(struct fields names, const char *patterns)
     return count;
 }
 
-static bool is_privileged(const struct cure *cure)
+static bool is_privileged(const struct pod_cure *cure)
 {
     return text_equal(own_text(cure, "privileged"), "true");
 }
 
-static bool asks_for_capabilities(const struct cure *cure)
+static bool asks_for_capabilities(const struct pod_cure *cure)
 {
     struct fields added = capabilities(cure, "add");
     return is_privileged(cure) || count_matching(added, "NET_BIND_SERVICE") < added.count;
@@ -68,7 +68,7 @@ static bool mentions(const struct yaml *node, const char *part)
     return node->text && strstr(node->text, part);
 }
 
-static bool uses_sudo(const struct cure *cure)
+static bool uses_sudo(const struct pod_cure *cure)
 {
     FOR_EACH (member, cure->container->node->children)
         if (text_matches(member->key, "command args lifecycle *Probe") && mentions(member, "sudo"))
@@ -76,7 +76,7 @@ static bool uses_sudo(const struct cure *cure)
     return false;
 }
 
-static bool binds_low_port(const struct cure *cure)
+static bool binds_low_port(const struct pod_cure *cure)
 {
     struct fields ports = field_children(cure->container->fields, "ports");
     FOR_EACH (port, ports) {
@@ -88,7 +88,7 @@ static bool binds_low_port(const struct cure *cure)
     return false;
 }
 
-void change_capabilities(const struct cure *cure, capability_set needed,
+void change_capabilities(const struct pod_cure *cure, capability_set needed,
                          struct yaml_changes *changes)
 {
     struct arena *arena = cure->arena;
@@ -106,7 +106,7 @@ void change_capabilities(const struct cure *cure, capability_set needed,
 }
 
 /* The API server takes such a mount only in a privileged container. */
-static const char *why_privileged(const struct cure *cure)
+static const char *why_privileged(const struct pod_cure *cure)
 {
     struct fields mounts = field_children(cure->container->fields, "volumeMounts");
     FOR_EACH (mount, mounts)
@@ -115,7 +115,7 @@ static const char *why_privileged(const struct cure *cure)
     return NULL;
 }
 
-void drop_capabilities(struct cure *cure)
+void drop_capabilities(struct pod_cure *cure)
 {
     struct repair *repair = cure->repair;
     bool asks = asks_for_capabilities(cure);
@@ -131,7 +131,7 @@ void drop_capabilities(struct cure *cure)
         repair->risk = "sudo stops working";
 }
 
-void forbid_new_privileges(struct cure *cure)
+void forbid_new_privileges(struct pod_cure *cure)
 {
     struct repair *repair = cure->repair;
     if (is_on_windows(cure) || text_equal(own_text(cure, "allowPrivilegeEscalation"), "false"))
@@ -148,7 +148,7 @@ void forbid_new_privileges(struct cure *cure)
     change_container(cure, "securityContext.allowPrivilegeEscalation", "false");
 }
 
-void run_as_non_root(struct cure *cure)
+void run_as_non_root(struct pod_cure *cure)
 {
     if (!text_equal(effective(cure, "runAsNonRoot"), "true"))
         change_container(cure, "securityContext.runAsNonRoot", "true");
@@ -174,7 +174,7 @@ void run_as_non_root(struct cure *cure)
     cure->repair->advice = "If the image has a user of its own, put that uid into runAsUser";
 }
 
-void filter_calls(struct cure *cure)
+void filter_calls(struct pod_cure *cure)
 {
     const char *type = effective(cure, "seccompProfile.type");
     if (is_on_windows(cure))
@@ -192,7 +192,7 @@ void filter_calls(struct cure *cure)
             "it asks to be unconfined, and may need calls that the profile refuses";
 }
 
-static void confine_labels(struct cure *cure, const struct field *owner,
+static void confine_labels(struct pod_cure *cure, const struct field *owner,
                            const struct yaml_path *path, struct yaml_changes *changes)
 {
     const struct field *context = field_at(owner, "securityContext");
@@ -209,7 +209,7 @@ static void confine_labels(struct cure *cure, const struct field *owner,
                       option->key, NULL);
 }
 
-static void confine_annotations(struct cure *cure)
+static void confine_annotations(struct pod_cure *cure)
 {
     const struct pod_place *pod = cure->container->pod;
     const struct yaml *notes = yaml_member(yaml_member(pod->parent, "metadata"), "annotations");
@@ -224,7 +224,7 @@ static void confine_annotations(struct cure *cure)
 }
 
 /* What the pod is there for, as likely as not. No edit can stand in for these. */
-static const char *lasting_obstacles(const struct cure *cure)
+static const char *lasting_obstacles(const struct pod_cure *cure)
 {
     const struct field *spec = cure->container->pod->spec;
     CLEANUP(buffer_free) struct buffer found = {0};
@@ -257,7 +257,7 @@ static const char *lasting_obstacles(const struct cure *cure)
                         buffer_text(&found));
 }
 
-void restrict_the_rest(struct cure *cure)
+void restrict_the_rest(struct pod_cure *cure)
 {
     const struct container_place *container = cure->container;
     struct repair *repair = cure->repair;

@@ -193,7 +193,7 @@ static void clear_up(void *context)
 
 static int find_engine(struct testbed *testbed, struct error *error)
 {
-    struct endpoints endpoints;
+    struct engine_endpoints endpoints;
     if (endpoints_find(testbed->arena, &endpoints, error) < 0)
         return -1;
     FOR_EACH (endpoint, endpoints) {

@@ -172,7 +172,7 @@ static void record_verdict(const struct trial *trial, const struct candidate *ca
 static bool builds_last_stage(const struct trial *trial, const struct sighting *sighting,
                               const struct patient *dockerfile)
 {
-    struct survey survey;
+    struct dockerfile_survey survey;
     struct error unreadable;
     const char *built = sighting->unit.build_target;
     return !built || !*built ||
