@@ -12,5 +12,10 @@ foreach(function malloc calloc realloc)
     endif()
 endforeach()
 
+# See launcher/lookups.c.
+foreach(function access stat lstat fstat fstatat readlinkat realpath opendir)
+    target_link_options(harden-run PRIVATE -Wl,--wrap=${function})
+endforeach()
+
 set_source_files_properties(base/memory.c PROPERTIES COMPILE_DEFINITIONS
                             "$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,launcher_borrowed>:IN_LAUNCHER>")

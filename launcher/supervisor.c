@@ -99,8 +99,10 @@ static void remove_temporary(struct arena *arena, const struct sandbox *sandbox)
 static _Noreturn void become_server(struct arena *arena, const struct supervision *run,
                                     pid_t keeper, int egress_socket)
 {
-    if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != keeper)
+    if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != keeper) {
+        status_note(arena, "cannot tie the server to its supervisor");
         _exit(STATUS_REFUSED);
+    }
     prctl(PR_SET_DUMPABLE, 1);
     close_between(FIRST_OTHER_FD, (unsigned)egress_socket - 1);
     close_between((unsigned)egress_socket + 1, ~0U);
@@ -140,7 +142,17 @@ static int stay_with_server(const struct supervision *run, pid_t server, struct 
                          "%s: " PROXY_PROGRAM
                          " has ended, so the server was ended too; it can be started again",
                          run->sandbox->name);
+    if (!watched[LIFELINE].revents)
+        return error_errno(error, "cannot supervise %s, so it was ended", run->sandbox->name);
     return W_EXITCODE(0, SIGKILL);
+}
+
+/* It may not have its own session yet, by which orphans_end() would know it. */
+static int abandon(pid_t server)
+{
+    kill(server, SIGKILL);
+    waitid(P_PID, (id_t)server, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    return -1;
 }
 
 /* The server's wait status, or -1. */
@@ -161,10 +173,10 @@ static int run_server(struct arena *arena, const struct supervision *run, struct
     close_fd(&egress_socket);
     let_go_of_streams();
     if (run->backend->attend && run->backend->attend(arena, server, error) < 0)
-        return -1;
+        return abandon(server);
     /* The broker acts for the server, so it must have no more rights over files. */
     if (run->sandbox->duties && privileges_drop_all(arena, error) < 0)
-        return -1;
+        return abandon(server);
     return stay_with_server(run, server, egress, error);
 }
 

@@ -6,6 +6,7 @@
 #include "launcher/plan/state.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -167,9 +168,11 @@ static void search_folder(struct search *search, const char *folder)
             close_path(search->draft, folder, HIDE);
         return;
     }
-    for (const struct dirent *entry; (entry = readdir(listing));)
+    for (const struct dirent *entry; errno = 0, (entry = readdir(listing));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             search_entry(search, folder, entry->d_name, type_of(listing, entry));
+    if (errno != 0)
+        close_path(search->draft, folder, HIDE);
     closedir(listing);
 }
 

@@ -42,10 +42,10 @@ expect_nothing_wrong() {
     [ -s refused ] || fail "no fault had any effect"
 }
 
-# start_mock NAME: from now on the engine is asked through tests/servers/engine.py.
+# start_mock NAME [live]: from now on the engine is asked through tests/servers/engine.py.
 start_mock() {
     echo . none >fault
-    python3 "$ROOT/tests/servers/engine.py" "$WORK/$1.sock" /run/docker.sock &
+    python3 "$ROOT/tests/servers/engine.py" "$WORK/$1.sock" /run/docker.sock "${@:2}" &
     # shellcheck disable=SC2064
     trap "kill $!" EXIT
     wait_for curl -f --unix-socket "$WORK/$1.sock" http://localhost/version

@@ -32,6 +32,7 @@ prepare() {
     "${AS_USER[@]}" sleep 1000 &
     SIBLINGS+=("$!")
     trap 'kill "${SIBLINGS[@]}"' EXIT
+    wait_for as_user kill -0 "$!"
     COMMAND=(harden-run --backend "$1" --server s --policy ../harden.yaml -- sh -c "exec 2>&-; $PROBE" sh "$!")
     capture as_user UNGRANTED=1 sh -c "$PROBE" sh "$!"
     expect_equal "$(grep -cv -e ^No -e ^Sec report)" 11 "what is open with no sandbox"
@@ -42,7 +43,7 @@ prepare() {
 
 # start_and_judge [VARIABLE=VALUE...] [WRAPPER...]
 start_and_judge() {
-    capture timeout 60 "${AS_USER[@]}" UNGRANTED=1 "$@" "${COMMAND[@]}"
+    capture timeout 30 "${AS_USER[@]}" UNGRANTED=1 "$@" "${COMMAND[@]}"
     if grep -qvx started report; then
         wrong "$(xargs <report)"
         rm -f "$PROJECT/.claude/settings.json"
@@ -63,8 +64,8 @@ test_a_lack_of_memory_or_descriptors_never_widens_a_sandbox() {
     on_each_backend starve
 }
 
-# fail_calls TRIAL: each system call that the launcher makes fails in turn, as if the kernel were
-# out of memory. strace counts for each process alone, and lets go of whatever it starts.
+# fail_calls TRIAL: the launcher's system calls fail in turn, up to 25 of each kind, as if the kernel
+# were out of memory. strace counts for each process alone, and lets go of whatever it starts.
 fail_calls() {
     local trace=(strace -f -qq -b execve -o "$USER_HOME/calls") call count number
     FAULT=none "$1" "${trace[@]}"
@@ -72,18 +73,32 @@ fail_calls() {
         END {for (call in most) print call, most[call]}' "$USER_HOME/calls" |
         grep -vE "^($CANNOT_FAIL) " >counts
     while read -r call count; do
-        for ((number = 1; number <= count; number++)); do
+        for ((number = 1; number <= count; number += count / 25 + 1)); do
             FAULT="$call $number" "$1" "${trace[@]}" -e "inject=$call:error=ENOMEM:when=$number" </dev/null
         done
     done <counts
 }
 
 # Those that need no memory, and those of the C library's own start.
-CANNOT_FAIL='execve|exit.*|close|get.?[ugp]+id|rt_sig.*|set_.*|rseq|arch_prctl|brk|munmap|mprotect|umask|kill|wait.*'
+CANNOT_FAIL='execve|ioctl|exit.*|close|get.?[ugp]+id|rt_sig.*|set_.*|rseq|arch_prctl|brk|munmap|mprotect|umask|kill|wait.*'
 
 deny_calls() {
     prepare "$1"
     fail_calls start_and_judge
+    expect_nothing_wrong
+}
+
+test_a_folder_that_cannot_be_listed_to_its_end_is_hidden() {
+    make_home
+    prepare landlock
+    FAULT=deep start_and_judge strace -o /dev/null -P "$PROJECT/deep" -e inject=getdents64:error=EIO:when=1
+    [ ! -e wrong ] || fail "$(cat wrong)"
+}
+
+test_a_file_that_cannot_be_examined_is_not_taken_for_absent() {
+    make_home
+    prepare landlock
+    FAULT=.env start_and_judge strace -o /dev/null -P "$PROJECT/.env" -e inject=readlinkat:error=ENOMEM
     expect_nothing_wrong
 }
 

@@ -1,13 +1,17 @@
-"""engine.py SOCKET REAL_SOCKET: passes on a real engine's answers, and spoils some.
+"""engine.py SOCKET REAL_SOCKET [live]: passes on a real engine's answers, and spoils some.
 
 ./fault holds "PATTERN KIND [FIELD]". An answer whose path matches is spoilt, and ./spoilt is made.
+Each GET is asked once and remembered. With "live", every request is carried out, and only the
+first answer that matches is spoilt.
 """
+import contextlib
 import json
 import pathlib
 import re
 import socket
 import socketserver
 import sys
+import threading
 import time
 
 HEAD = b"HTTP/1.1 200 OK\r\nConnection: close\r\n"
@@ -93,4 +97,27 @@ class Handler(socketserver.StreamRequestHandler):
             pass
 
 
-socketserver.ThreadingUnixStreamServer(sys.argv[1], Handler).serve_forever()
+def copy(source, destination):
+    with contextlib.suppress(OSError):
+        while piece := source.recv(65536):
+            destination.sendall(piece)
+        destination.shutdown(socket.SHUT_WR)
+
+
+class LiveHandler(socketserver.BaseRequestHandler):
+    def handle(self):
+        path = self.request.recv(4096, socket.MSG_PEEK).split()[1].decode()
+        pattern, kind = pathlib.Path("fault").read_text().split()
+        with socket.socket(socket.AF_UNIX) as real:
+            real.connect(sys.argv[2])
+            threading.Thread(target=copy, args=(self.request, real), daemon=True).start()
+            if kind == "none" or not re.search(pattern, path) or pathlib.Path("spoilt").exists():
+                copy(real, self.request)
+                return
+            pathlib.Path("spoilt").touch()
+            for piece in FAULTS[kind](real.recv(65536).partition(b"\r\n\r\n")[2]):
+                self.request.sendall(piece)
+
+
+handler = LiveHandler if sys.argv[3:] == ["live"] else Handler
+socketserver.ThreadingUnixStreamServer(sys.argv[1], handler).serve_forever()
