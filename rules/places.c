@@ -2,7 +2,38 @@
 
 #include "snapshot/query.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* Stored text has no line feed. */
+#define ANY_OF_ITS_KIND "\n"
+
+static int compare_keys(const void *left, const void *right)
+{
+    const struct setting_key *a = left;
+    const struct setting_key *b = right;
+    int order = strcmp(a->text, b->text);
+    return order != 0 ? order : (a->setting > b->setting) - (a->setting < b->setting);
+}
+
+static void add_key(struct arena *arena, struct places *places,
+                    const struct written_setting *setting, const char *detail)
+{
+    if (detail)
+        APPEND(arena, places->keys, {arena_printf(arena, "%s %s", setting->kind, detail), setting});
+}
+
+static void index_settings(struct arena *arena, struct places *places)
+{
+    FOR_EACH (setting, places->settings) {
+        APPEND(arena, places->keys, {setting->kind, setting});
+        add_key(arena, places, setting, setting->name);
+        add_key(arena, places, setting, setting->value);
+        add_key(arena, places, setting, setting->name || setting->value ? NULL : ANY_OF_ITS_KIND);
+    }
+    if (places->keys.count > 0)
+        qsort(places->keys.items, places->keys.count, sizeof *places->keys.items, compare_keys);
+}
 
 struct places places_read(struct arena *arena, const struct snapshot *snapshot)
 {
@@ -25,34 +56,49 @@ struct places places_read(struct arena *arena, const struct snapshot *snapshot)
                {query_text(&row, arena, 0), query_text(&row, arena, 1), query_text(&row, arena, 2),
                 query_text(&row, arena, 3), query_text(&row, arena, 4),
                 sqlite3_column_int64(row.statement, 5)});
+    index_settings(arena, &places);
     return places;
 }
 
-/* For an unknown result, a setting of which nothing is known may be any. */
-static bool is_wanted(const struct written_setting *setting, const char *wanted, enum status status)
+static const struct written_setting *first_with(const struct places *places, const char *key)
 {
-    if (!text_starts_with(wanted, setting->kind))
-        return false;
-    const char *rest = wanted + strlen(setting->kind);
-    if (*rest != ' ')
-        return !*rest;
-    return text_equal(rest + 1, setting->name) || text_equal(rest + 1, setting->value) ||
-           (status == STATUS_UNKNOWN && !setting->name && !setting->value);
+    size_t low = 0;
+    for (size_t high = places->keys.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(places->keys.items[middle].text, key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool found = low < places->keys.count && text_equal(places->keys.items[low].text, key);
+    return found ? places->keys.items[low].setting : NULL;
+}
+
+/* For an unknown result, a setting of which nothing is known may be any. */
+static const struct written_setting *find_setting(const struct places *places, const char *key,
+                                                  enum status status)
+{
+    const struct written_setting *named = first_with(places, key);
+    if (status != STATUS_UNKNOWN)
+        return named;
+    CLEANUP(arena_free) struct arena arena = {0};
+    const struct written_setting *blank = first_with(
+        places, arena_printf(&arena, "%.*s " ANY_OF_ITS_KIND, (int)strcspn(key, " "), key));
+    return blank && (!named || blank < named) ? blank : named;
 }
 
 void place_result(const struct places *places, struct strings wanted, struct result *result)
 {
     FOR_EACH (key, wanted) {
-        FOR_EACH (setting, places->settings) {
-            if (is_wanted(setting, *key, result->status)) {
-                result->path = setting->path;
-                result->line = setting->line;
-                result->basis = "declared";
-                if (result->status == STATUS_UNKNOWN && setting->doubt)
-                    result->message = setting->doubt;
-                return;
-            }
-        }
+        const struct written_setting *setting = find_setting(places, *key, result->status);
+        if (!setting)
+            continue;
+        result->path = setting->path;
+        result->line = setting->line;
+        result->basis = "declared";
+        if (result->status == STATUS_UNKNOWN && setting->doubt)
+            result->message = setting->doubt;
+        return;
     }
     result->path = places->path;
     result->line = places->line;

@@ -4,10 +4,17 @@
 #include "rules/result.h"
 #include "snapshot/snapshot.h"
 
+/* "KIND", "KIND NAME" or "KIND VALUE", as a rule asks for a setting. */
+struct setting_key {
+    const char *text;
+    const struct written_setting *setting;
+};
+
 struct places {
     const char *path; /* the target's own; NULL unless it is declared in a file */
     int64_t line;
     ARRAY_OF(struct written_setting) settings;
+    ARRAY_OF(struct setting_key) keys; /* sorted */
 };
 
 struct written_setting {

@@ -177,6 +177,26 @@ static bool is_known(struct arena *arena, const char *status, const char *severi
     return !gate_stops(HIGH_GATE, &results[0]);
 }
 
+static void a_baseline_knows_the_worst_that_any_replica_had_unwaived(void **state)
+{
+    struct baseline baseline;
+    struct error error;
+    const char *text =
+        text_replace(*state,
+                     "{'schema_version': 1, 'targets': [{'results': ["
+                     "{'status': 'fail', 'severity': 'low', 'fingerprint': 'f'},"
+                     "{'status': 'fail', 'severity': 'critical', 'fingerprint': 'g'},"
+                     "{'status': 'fail', 'severity': 'high', 'fingerprint': 'f'},"
+                     "{'status': 'waived', 'severity': 'critical', 'fingerprint': 'f'}]}]}",
+                     "'", "\"");
+    assert_int_equal(load_text(*state, text, &baseline, &error), 0);
+    struct result results[] = {{.severity = SEVERITY_HIGH, .fingerprint = "f"},
+                               {.severity = SEVERITY_CRITICAL, .fingerprint = "f"}};
+    baseline_mark(&baseline, (struct results){results, 2});
+    assert_true(results[0].known);
+    assert_false(results[1].known);
+}
+
 static void a_baseline_knows_only_open_findings_that_got_no_worse(void **state)
 {
     assert_true(is_known(*state, "fail", "high"));
@@ -219,6 +239,7 @@ int main(void)
         TEST(a_comment_covers_one_line_of_one_of_the_users_files),
         TEST(the_fingerprint_of_a_running_container_stays),
         TEST(a_fingerprint_follows_the_target_not_its_spelling),
+        TEST(a_baseline_knows_the_worst_that_any_replica_had_unwaived),
         TEST(a_baseline_knows_only_open_findings_that_got_no_worse),
         TEST(what_is_no_report_is_no_baseline),
         TEST(a_reference_puts_a_rule_into_cis_docker),
