@@ -5,6 +5,7 @@
 #include "formats/json_values.h"
 #include "scanner/helper/order.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define MAX_ORDER_SIZE (128 * MIB)
 
 static int enter(int process_fd, const char *kind, struct error *error)
 {
@@ -87,11 +90,23 @@ static int say_outcome(struct arena *arena, struct target *target, struct error 
     return say(json_pack("{so}", "end", end), error);
 }
 
+/* The input stays open after the order, so this cannot read to its end. */
+static size_t take_order(void *bytes, size_t size, void *context)
+{
+    size_t *taken = context;
+    ssize_t got = *taken > MAX_ORDER_SIZE ? 0 : TEMP_FAILURE_RETRY(read(STDIN_FILENO, bytes, size));
+    *taken += got > 0 ? (size_t)got : 0;
+    return (size_t)got;
+}
+
 int serve(struct arena *arena, struct error *error)
 {
     /* A core dump would hold the order's secrets. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    json_auto_t *order = json_loadf(stdin, JSON_DISABLE_EOF_CHECK, NULL);
+    size_t taken = 0;
+    json_auto_t *order = json_load_callback(take_order, &taken, JSON_DISABLE_EOF_CHECK, NULL);
+    if (taken > MAX_ORDER_SIZE)
+        return error_set(error, "the order is larger than the limit of 128 MiB");
     if (!order)
         return error_set(error, "--serve is for 'mcpaudit --helper', and got no order from it");
     struct egress_settings egress;

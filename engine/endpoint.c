@@ -1,6 +1,9 @@
 #include "engine/endpoint.h"
 
+#include "base/file.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <jansson.h>
 #include <sha2.h>
 #include <stdlib.h>
@@ -63,11 +66,24 @@ static int add_variables(struct arena *arena, struct engine_endpoints *endpoints
     return podman ? add_address(arena, "CONTAINER_HOST", podman, NULL, endpoints, error) : 0;
 }
 
+/* One that is missing or broken sets nothing. */
+static int load_settings(const char *path, json_t **settings, struct error *error)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct span text;
+    if (file_read(&arena, AT_FDCWD, path, 16 * MIB, &text, error) < 0)
+        return error->code == EFBIG ? -1 : 0;
+    *settings = json_loadb(text.data, text.size, 0, NULL);
+    return 0;
+}
+
 /* Docker keeps each context in folders named by the SHA-256 of its name. */
 static int add_context(struct arena *arena, struct engine_endpoints *endpoints, struct error *error)
 {
     const char *folder = docker_folder(arena);
-    json_auto_t *config = json_load_file(path_join(arena, folder, "config.json"), 0, NULL);
+    json_auto_t *config = NULL;
+    if (load_settings(path_join(arena, folder, "config.json"), &config, error) < 0)
+        return -1;
     const char *name = variable("DOCKER_CONTEXT");
     if (!name)
         name = json_string_value(json_object_get(config, "currentContext"));
@@ -77,7 +93,9 @@ static int add_context(struct arena *arena, struct engine_endpoints *endpoints, 
     char digest[SHA256_DIGEST_STRING_LENGTH];
     SHA256Data((const uint8_t *)name, strlen(name), digest);
     const char *path = arena_printf(arena, "%s/contexts/meta/%s/meta.json", folder, digest);
-    json_auto_t *context = json_load_file(path, 0, NULL);
+    json_auto_t *context = NULL;
+    if (load_settings(path, &context, error) < 0)
+        return -1;
     const char *address = NULL;
     if (json_unpack(context, "{s{s{ss}}}", "Endpoints", "docker", "Host", &address) < 0)
         return error_set(error, "cannot read the Docker context '%s' from %s", name, path);

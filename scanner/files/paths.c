@@ -75,8 +75,12 @@ static int read_rest(struct arena *arena, struct image_input input, struct span 
     CLEANUP(arena_free) struct arena scratch = {0};
     struct span rest = span_of("");
     if (input.taken.size == ARCHIVE_MARK_SIZE &&
-        file_read_fd(&scratch, input.fd, MAX_SNAPSHOT_SIZE, &rest, error) < 0)
+        file_read_fd(&scratch, input.fd, MAX_SNAPSHOT_SIZE, &rest, error) < 0) {
+        if (error->code == EFBIG)
+            error_set(error, "it is larger than the limit of 64 MiB for a snapshot, and of 8 MiB "
+                             "for a config file");
         return -1;
+    }
     char *whole = arena_alloc(arena, input.taken.size + rest.size + 1);
     memcpy(mempcpy(whole, input.taken.data, input.taken.size), rest.data, rest.size);
     *text = encoding_to_utf8(arena, (struct span){whole, input.taken.size + rest.size});
