@@ -30,6 +30,13 @@ test_a_missing_container_or_engine_is_named() {
     refused Usage
 }
 
+test_the_current_docker_context_names_the_engine() {
+    export DOCKER_CONFIG=$PWD
+    docker context create other --docker host=unix:///run/other.sock
+    docker context use other
+    refused "cannot reach the engine at /run/other.sock" ghost
+}
+
 test_a_bad_pid_is_refused() {
     for pid in 0 -1 x 1x 99999999999 ''; do refused "a pid is a whole number" "pid:$pid"; done
     refused 4000000 pid:4000000

@@ -88,8 +88,8 @@ class Handler(socketserver.StreamRequestHandler):
         pieces = [self.answers[path]]
         pattern, kind, *field = pathlib.Path("fault").read_text().split()
         if re.search(pattern, path):
-            pieces = FAULTS[kind](pieces[0].partition(b"\r\n\r\n")[2], *field)
             pathlib.Path("spoilt").touch()
+            pieces = FAULTS[kind](pieces[0].partition(b"\r\n\r\n")[2], *field)
         try:
             for piece in pieces:
                 self.wfile.write(piece)
