@@ -139,7 +139,8 @@ bool nft_read_set(struct nft_ruleset *ruleset, struct nft_name name, struct nft_
                             .has_intervals = flags & NFT_SET_INTERVAL};
     bool lists_borders = set->has_intervals && !(flags & NFT_SET_CONCAT);
     struct collection collection = {ruleset, name, set->key_size, {0}};
-    if ((flags & NFT_SET_EVAL) || (lists_borders && set->key_size > sizeof(uint128)) ||
+    if ((flags & NFT_SET_EVAL) || set->key_size == 0 ||
+        (lists_borders && set->key_size > sizeof(uint128)) ||
         !fetch(ruleset, name, NFT_MSG_GETSETELEM, parsed) ||
         nftnl_set_elem_foreach(parsed, collect, &collection) < 0)
         return false;
