@@ -11,14 +11,17 @@
     {iif(host_lsm IS NULL, iif(security_label = 'disabled', 'SELinux', 'AppArmor') ||
     ' is turned off for the container', 'The host has ' || host_lsm || ', but it does not confine '
     || label || ': its label is ' || security_label)}
-  unknown: The AppArmor or SELinux state of the container cannot be seen from here
+  unknown: >-
+    {iif(host_lsm IS NULL OR security_label IS NULL,
+    'The AppArmor or SELinux state of the container cannot be seen from here',
+    'It cannot be told from here whether the label ' || security_label || ' confines ' || label)}
   caused_by: [privilege.privileged]
   why: >-
     The engine's AppArmor profile or SELinux type is a second wall, which still denies mounts and
     the host's files when a capability or a mount has been given by mistake.
   fix: >-
     Remove --security-opt {iif(host_lsm = 'selinux', 'label=disable, and keep SELinux enforcing',
-    'apparmor=unconfined')}
+    'apparmor=unconfined' || iif(security_label GLOB '*)', ', and keep AppArmor enforcing', ''))}
   fix_in:
     compose: "Remove apparmor=unconfined and label=disable from security_opt"
     kubernetes: "securityContext.appArmorProfile.type: RuntimeDefault, and no seLinuxOptions.type"

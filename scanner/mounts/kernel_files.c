@@ -2,9 +2,11 @@
 #include "scanner/mounts/mounts.h"
 
 #include "formats/json_values.h"
+#include "scanner/cgroup.h"
 #include "scanner/mounts/walk.h"
 
 #include <linux/magic.h>
+#include <string.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
@@ -75,6 +77,41 @@ static void record_declared_files(struct scan *scan)
             text_column("basis", "declared"));
 }
 
+/* With a user namespace, Docker mounts the cgroups writable, though no uid in there owns them. */
+static bool is_owned_outside(const struct scan *scan, const struct mount_entry *mount)
+{
+    enum { OVERFLOW_UID = 65534 };
+    CLEANUP(root_path_close) struct root_path top = ROOT_PATH_INIT;
+    struct error ignored;
+    if (root_resolve(scan->arena, scan->root, mount->mount_point, &top, &ignored) < 0)
+        return false;
+    return scan->from_inside ? top.stat.st_uid == OVERFLOW_UID
+                             : id_to_inside(scan->first->identity.uid_map, top.stat.st_uid) < 0;
+}
+
+/* With nsdelegate, the kernel keeps a cgroup namespace from changing the limits at its own top. */
+static bool is_delegated(const struct scan *scan, const struct mount_entry *mount)
+{
+    const char *own = cgroup_path(scan->arena, scan->cgroup_fd, "");
+    const char *id = cgroup_container_id(scan->arena, scan->cgroup_fd);
+    if (!has_option(mount->filesystem_options, "nsdelegate"))
+        return false;
+    if (scan->from_inside)
+        return !id && text_equal(mount->root, "/");
+    return id ? strstr(mount->root, id) != NULL : text_equal(mount->root, own);
+}
+
+/* A cgroup v1 hierarchy can name a program for the host to run. In v2 the container can lift its
+ * limits, and with the host's hierarchy leave its device rules and kill any process. */
+static bool controls_the_kernel(const struct scan *scan, const struct mount_entry *mount)
+{
+    if (text_equal(mount->type, "cgroup2") && is_delegated(scan, mount))
+        return false;
+    if (text_matches(mount->type, "cgroup cgroup2"))
+        return !is_owned_outside(scan, mount);
+    return text_matches(mount->type, "debugfs tracefs securityfs binfmt_misc selinuxfs");
+}
+
 void record_kernel_files(struct scan *scan, struct mounts mounts)
 {
     if (!scan->running && scan->runtime == RUNTIME_NATIVE) {
@@ -85,10 +122,9 @@ void record_kernel_files(struct scan *scan, struct mounts mounts)
         return;
     FOR_EACH_IN_TABLE (guarded, guarded_files)
         examine(scan, guarded);
-    /* A cgroup v1 hierarchy can name a program for the host to run. */
     FOR_EACH (mount, mounts)
         if (mount->kind == MOUNT_KERNEL && !mount->read_only &&
-            text_matches(mount->entry.type, "cgroup debugfs tracefs securityfs binfmt_misc"))
+            controls_the_kernel(scan, &mount->entry))
             record_kernel_file(scan, mount->entry.mount_point, false, true);
 }
 

@@ -32,7 +32,8 @@ struct identity identity_after_exec(const struct identity *identity);
 
 struct security_module {
     const char *name; /* "apparmor", "selinux", "none", or NULL if that is unknown */
-    bool enforcing;
+    enum tristate enforcing;
+    const char *decisions; /* SELinux's file that answers questions about its policy, or NULL */
 };
 
 struct security_module security_module_find(const struct scan *scan);

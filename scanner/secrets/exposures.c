@@ -42,6 +42,20 @@ static void keep_best(struct exposure *best, struct exposure candidate)
         *best = candidate;
 }
 
+/* Yama's scope 1 opens a process's memory to its ancestors, which processes of one kind differ in.
+ */
+static bool ancestry_counts(const struct judge *judge)
+{
+    return judge->kernel.yama_scope == 1;
+}
+
+static void mark_ancestors(const struct scan *scan, const struct process *process, bool *marks)
+{
+    while ((process = scan_find_process(scan, process->parent)) &&
+           !marks[process - scan->processes.items])
+        marks[process - scan->processes.items] = true;
+}
+
 /* One reader of each kind. A process gains nothing by reading what it holds, but it is a finding
  * that a server could: taking the variable away from it would not help. */
 static struct readers choose_readers(struct arena *arena, const struct judge *judge,
@@ -49,17 +63,24 @@ static struct readers choose_readers(struct arena *arena, const struct judge *ju
 {
     const struct scan *scan = judge->findings->scan;
     bool *holds = arena_alloc(arena, scan->processes.count * sizeof *holds);
-    FOR_EACH (copy, copies)
-        if (copy->holder)
-            holds[copy->holder - scan->processes.items] = true;
+    bool *stands_apart = arena_alloc(arena, scan->processes.count * sizeof *stands_apart);
+    FOR_EACH (copy, copies) {
+        if (!copy->holder)
+            continue;
+        holds[copy->holder - scan->processes.items] = true;
+        if (ancestry_counts(judge))
+            mark_ancestors(scan, copy->holder, stands_apart);
+    }
 
     bool on_host = namespace_is_hosts(scan, NS_PID) == YES;
     json_auto_t *seen = must_have(json_object());
     struct readers chosen = {0};
-    FOR_EACH (reader, all)
-        if ((reader->is_server || !holds[reader->process - scan->processes.items]) &&
-            (reader->process->member || !on_host) && json_set_add(seen, reader->kind))
+    FOR_EACH (reader, all) {
+        ptrdiff_t index = reader->process - scan->processes.items;
+        if ((reader->is_server || !holds[index]) && (reader->process->member || !on_host) &&
+            (json_set_add(seen, reader->kind) || (stands_apart[index] && !reader->imagined)))
             APPEND(arena, chosen, *reader);
+    }
     return chosen;
 }
 
@@ -73,7 +94,8 @@ static struct holders choose_holders(struct arena *arena, const struct judge *ju
         if (!copy->holder || (via != VIA_MEMORY && copy->place != wanted))
             continue;
         struct reader holder = reader_of_process(judge->findings, copy->holder);
-        if (json_set_add(seen, holder.kind))
+        int parent = via == VIA_MEMORY && ancestry_counts(judge) ? copy->holder->parent : 0;
+        if (json_set_add(seen, arena_printf(arena, "%d %s", parent, holder.kind)))
             APPEND(arena, holders, holder);
     }
     return holders;

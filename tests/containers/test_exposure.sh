@@ -181,4 +181,22 @@ test_random_pairs_get_the_kernels_answer() {
     [ "$reads" -ge 5 ] || fail "only $reads of the readers could read"
 }
 
+# That the kernel allows this read, and no other here, is shown in tests/vm/test_yama.sh.
+test_under_yama_an_ancestor_is_found_among_its_equals() {
+    start_stage
+    # shellcheck disable=SC2016
+    echo 'API_TOKEN=$(cat /tmp/value) pose wait; exit' >"/proc/$STAGE/root/tmp/parent"
+    token plain >"/proc/$STAGE/root/tmp/value"
+    inside -S 1000 -G 1000 pose stay
+    API_TOKEN=$(cat "/proc/$STAGE/root/tmp/value") inside -S 1000 -G 1000 pose stay
+    mount -t tmpfs tmpfs /proc/sys/kernel
+    trap 'umount /proc/sys/kernel' EXIT
+    mkdir /proc/sys/kernel/yama
+    echo 1 >/proc/sys/kernel/yama/ptrace_scope
+    expect_equal "$(query stage "SELECT readable FROM exposures WHERE via = 'memory'")" 0
+    inside -S 1000 -G 1000 sh /tmp/parent &
+    wait_for pgrep -u 1000 -fx 'pose wait'
+    expect_equal "$(query stage "SELECT readable FROM exposures WHERE via = 'memory'")" 1
+}
+
 run_tests "$@"

@@ -189,17 +189,34 @@ test_what_only_looks_like_a_limit_is_none() {
     for rule in limits.{memory,cpu,pids}; do expect fail "$rule"; done
 }
 
-# No test can load AppArmor or SELinux, so their state is put into a real container's snapshot.
-test_an_unconfined_container_fails_only_where_the_host_has_a_security_module() {
+# replay PID MODULE MODE LABEL DECISION: an audit with that state laid over this kernel's files.
+replay() {
+    local folder
+    for folder in /sys/module /sys/fs "/proc/$1/attr"; do mount -t tmpfs tmpfs "$folder"; done
+    echo "$4" >"/proc/$1/attr/current"
+    if [ "$2" = apparmor ]; then
+        mkdir -p /sys/module/apparmor/parameters
+        echo Y >/sys/module/apparmor/parameters/enabled
+        echo "$3" >/sys/module/apparmor/parameters/mode
+    elif [ "$2" = selinux ]; then
+        mkdir /sys/fs/selinux
+        echo "$3" >/sys/fs/selinux/enforce
+        mkfifo /sys/fs/selinux/access
+        exec 3<>/sys/fs/selinux/access
+        printf '%s ' "$5" >&3
+    fi
+    mcpaudit -f json agent
+}
+
+test_each_recorded_apparmor_and_selinux_state_gets_its_verdict() {
+    local pid module mode label decision verdict
     start agent
-    audit agent -o real.snapshot
-    for case in "not-applicable none 0" "fail apparmor 0" "pass apparmor 1" "unknown selinux null"; do
-        read -r verdict module confined <<<"$case"
-        jq ".targets[0] |= (.target[0].host_lsm = \"$module\" | .processes[].confined = $confined)" \
-            real.snapshot >edited.snapshot
-        audit edited.snapshot
+    pid=$(pid_of agent)
+    export -f replay
+    while IFS=$'\t' read -r module mode label decision _ verdict; do
+        capture unshare --mount bash -ec 'replay "$@"' - "$pid" "$module" "$mode" "$label" "$decision"
         expect "$verdict" lsm.unconfined
-    done
+    done < <(grep -v '^#' "$ROOT/tests/vm/labels.tsv" && printf 'none\t-\tkernel\t-\t-\tnot-applicable\n')
 }
 
 run_tests "$@"

@@ -12,8 +12,13 @@ OLDER_KERNEL=()
 # pretend_abi N: strace answers each process's first question for the ABI; the rest is real.
 pretend_abi() {
     [ "$1" -le "$KERNEL_ABI" ] || skip "this kernel's Landlock has only ABI $KERNEL_ABI"
+    OLDER_KERNEL=()
+    [ "$1" -eq "$KERNEL_ABI" ] || answer_for_landlock "retval=$1:when=1"
+}
+
+answer_for_landlock() {
     OLDER_KERNEL=(strace -f -o /dev/null -e trace=landlock_create_ruleset
-        -e "inject=landlock_create_ruleset:retval=$1:when=1")
+        -e "inject=landlock_create_ruleset:$1")
 }
 
 # accept [GAP,...]: writes the policy that `confined` uses.
@@ -89,7 +94,7 @@ test_a_policy_can_allow_only_calls_that_the_filter_refuses() {
 }
 
 test_what_passes_by_landlocks_tcp_rule_is_closed() {
-    make_home && start_sibling
+    make_home && start_sibling && accept truncate
     cat >table <<'END'
 - socket.create_connection(("127.0.0.1", 4711))
 - socket.socket().sendto(b"x", socket.MSG_FASTOPEN, ("127.0.0.1", 4711))
@@ -103,7 +108,7 @@ test_what_passes_by_landlocks_tcp_rule_is_closed() {
 END
     all_succeed_outside
     local abi
-    for abi in "$KERNEL_ABI" 3; do
+    for abi in "$KERNEL_ABI" $((KERNEL_ABI < 3 ? 1 : 3)); do
         pretend_abi "$abi"
         capture confined -- "${PYTHON[@]}" <table
         expect_equal "$(grep -c '^E' report)" "$(wc -l <table)" "refusals, ABI $abi: $(cat report)"
@@ -247,7 +252,7 @@ from() {
 test_each_older_abi_has_the_gaps_that_it_states() {
     make_home && start_sibling && accept truncate
     local abi
-    for abi in 1 2 3 4 5 6 9; do
+    for abi in $(seq "$KERNEL_ABI"); do
         pretend_abi "$abi"
         plant ../private x && plant data/a/file x
         attempts --write data <<END
@@ -278,6 +283,18 @@ test_a_gap_that_leaves_files_open_is_refused_unless_accepted_by_name() {
     accept truncate,signals
     capture confined -- echo started
     expect_equal "$(cat report errors)" started
+}
+
+test_without_landlock_no_server_starts_on_it() {
+    make_home
+    local case
+    for case in "ENOSYS it takes Linux 5.13" "EOPNOTSUPP it is switched off"; do
+        answer_for_landlock "error=${case%% *}"
+        capture confined -- echo started
+        expect_status 125
+        expect_text errors "${case#* }"
+        expect_equal "$(cat report)" ""
+    done
 }
 
 run_tests "$@"

@@ -135,27 +135,31 @@ static void perfmon_opens_an_environment_only_on_newer_kernels(void **state)
             known(newer));
 }
 
+/* Labels of other distributions' policies. Those that a kernel showed are in tests/vm/labels.tsv.
+ */
 static void only_an_enforced_label_confines(void **state)
 {
     static const struct {
-        struct security_module module;
-        const char *label;
+        const char *module, *label;
         enum tristate confined;
     } cases[] = {
-        {{"apparmor", true}, "docker-default (enforce)", YES},
-        {{"apparmor", true}, "docker-default (complain)", NO},
-        {{"apparmor", true}, "unconfined", NO},
-        {{"apparmor", true}, "runc (unconfined)", NO},
-        {{"apparmor", true}, NULL, UNKNOWN},
-        {{"selinux", true}, "system_u:system_r:container_t:s0:c1,c2", YES},
-        {{"selinux", false}, "system_u:system_r:container_t:s0:c1,c2", NO},
-        {{"selinux", true}, "system_u:system_r:spc_t:s0", NO},
-        {{"selinux", true}, "unconfined_u:unconfined_r:unconfined_t:s0-s0:c0.c1023", NO},
+        {"apparmor", "cri-containerd.apparmor.d (enforce)", YES},
+        {"apparmor", "containers-default-0.57.4//&crun (mixed)", UNKNOWN},
+        {"apparmor", "runc (unconfined)", NO},
+        {"apparmor", NULL, UNKNOWN},
+        {"selinux", "unconfined_u:system_r:container_init_t:s0:c1,c2", YES},
+        {"selinux", "system_u:system_r:svirt_lxc_net_t:s0:c1,c2", YES},
+        {"selinux", "unconfined_u:system_r:container_runtime_t:s0", NO},
+        {"selinux", "unconfined_u:unconfined_r:unconfined_t:s0-s0:c0.c1023", NO},
+        {"selinux", "system_u:system_r:dockerd_t:s0", NO},
+        {"selinux", "system_u:system_r:super_t:s0", UNKNOWN},
     };
     (void)state;
-    FOR_EACH_IN_TABLE (entry, cases)
-        if (security_module_confines(entry->module, entry->label) != entry->confined)
+    FOR_EACH_IN_TABLE (entry, cases) {
+        struct security_module module = {entry->module, .enforcing = YES};
+        if (security_module_confines(module, entry->label) != entry->confined)
             fail_msg("wrong for %s", entry->label);
+    }
 }
 
 int main(void)
