@@ -28,11 +28,16 @@ static const char *next_id(const char *text)
     return NULL;
 }
 
+bool is_container_id(const char *text)
+{
+    return text && strlen(text) == ID_LENGTH && next_id(text) == text;
+}
+
 bool cgroup_of_container(struct arena *arena, int process_fd, const char *id)
 {
     const char *text = read_cgroups(arena, process_fd).data;
     for (const char *found = next_id(text); found; found = next_id(found + ID_LENGTH))
-        if (strlen(id) == ID_LENGTH && text_starts_with(found, id))
+        if (is_container_id(id) && text_starts_with(found, id))
             return true;
     return false;
 }

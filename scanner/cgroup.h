@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+/* 64 hexadecimal digits. */
+bool is_container_id(const char *text);
+
 /* Whether the process at `process_fd` is in that container's cgroup, or below it. */
 bool cgroup_of_container(struct arena *arena, int process_fd, const char *id);
 

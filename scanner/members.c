@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "scanner/cgroup.h"
 #include "scanner/host/host.h"
+#include "scanner/mounts/mountinfo.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,6 +32,23 @@ bool same_mounts(int a_fd, int b_fd)
     CLEANUP(arena_free) struct arena arena = {0};
     return text_equal(file_read_line(&arena, a_fd, "mountinfo"),
                       file_read_line(&arena, b_fd, "mountinfo"));
+}
+
+bool process_is_of_container(int process_fd, const char *id)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    if (cgroup_of_container(&arena, process_fd, id))
+        return true;
+    struct mount_table mounts;
+    struct error ignored;
+    if (!is_container_id(id) || mountinfo_read(&arena, process_fd, &mounts, &ignored) < 0)
+        return false;
+    const char *own_files = arena_printf(&arena, "*/%s/hostname */%s/userdata/*", id, id);
+    FOR_EACH (mount, mounts)
+        if (text_matches(mount->mount_point, "/etc/hostname /run/.containerenv") &&
+            text_matches(mount->root, own_files))
+            return true;
+    return false;
 }
 
 /* No process can leave its PID namespace, except for one further down. */

@@ -101,7 +101,7 @@ static int scope_from_process(struct scan *scan, const struct process *anchor, s
     return 0;
 }
 
-/* A rootless container may have no cgroup of its own, but then its runtime vouches for the pid. */
+/* A container's runtime vouches for its pid. An engine may be on another machine. */
 static bool open_anchor(const struct scan *scan, int pid, struct process *anchor)
 {
     struct error ignored;
@@ -111,7 +111,7 @@ static bool open_anchor(const struct scan *scan, int pid, struct process *anchor
         host_open_first(scan->arena, scan->listed, anchor, &ignored) == 0)
         return true;
     return process_open(scan->arena, pid, anchor, &ignored) == 0 &&
-           cgroup_of_container(scan->arena, anchor->fd, scan->id);
+           process_is_of_container(anchor->fd, scan->id);
 }
 
 int scope_from_engine(struct scan *scan, json_t *inspect, const char *socket, struct error *error)

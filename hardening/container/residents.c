@@ -4,7 +4,7 @@
 #include "formats/json_values.h"
 #include "formats/proxy_orders.h"
 #include "hardening/verify/census.h"
-#include "scanner/cgroup.h"
+#include "scanner/members.h"
 #include "scanner/runtime.h"
 
 #include <unistd.h>
@@ -20,8 +20,7 @@ struct residents residents_find(struct arena *arena, const struct container *con
     struct census_entry first;
     pid_t pid = (pid_t)json_integer_at(container->inspect, "State.Pid");
     AUTO_CLOSE int fd = census_open(&scratch, pid);
-    if (fd < 0 || !cgroup_of_container(&scratch, fd, container->id) ||
-        !census_read(&scratch, fd, &first))
+    if (fd < 0 || !process_is_of_container(fd, container->id) || !census_read(&scratch, fd, &first))
         return residents;
 
     uint64_t latest = first.started + STARTUP_SECONDS * (uint64_t)sysconf(_SC_CLK_TCK);

@@ -8,6 +8,7 @@
 #include "hardening/paths.h"
 #include "hardening/verify/census.h"
 #include "scanner/cgroup.h"
+#include "scanner/members.h"
 #include "scanner/process.h"
 
 #include <errno.h>
@@ -33,26 +34,13 @@ static void owner_close(struct owner *owner)
     close_fd(&owner->user_namespace);
 }
 
-/* Under cgroup v1 a rootless container has no cgroup, but its /etc/hostname has the id in its path.
- */
-static bool belongs_to(const struct process *process, const struct container *container)
-{
-    CLEANUP(arena_free) struct arena arena = {0};
-    struct span mounts;
-    struct error ignored;
-    return cgroup_of_container(&arena, process->fd, container->id) ||
-           (file_read(&arena, process->fd, "mountinfo", 16 * MIB, &mounts, &ignored) == 0 &&
-            strstr(mounts.data, arena_printf(&arena, "/%s/", container->id)) &&
-            strstr(mounts.data, "/hostname /etc/hostname "));
-}
-
 /* A socket may lead to another machine, as Docker Desktop's does. */
 static int open_first_process(struct arena *arena, const struct container *container,
                               struct process *process, struct error *error)
 {
     int pid = (int)json_integer_at(container->inspect, "State.Pid");
     if (container->engine.socket && process_open(arena, pid, process, error) == 0 &&
-        belongs_to(process, container))
+        process_is_of_container(process->fd, container->id))
         return process_read(arena, process, error);
     return error_set(error,
                      "a secret moves to a file on the engine's machine, and the engine at %s "

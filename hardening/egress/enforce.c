@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "formats/json_values.h"
 #include "hardening/verify/census.h"
-#include "scanner/cgroup.h"
+#include "scanner/members.h"
 #include "scanner/runtime.h"
 
 #include <errno.h>
@@ -57,7 +57,7 @@ static int open_network(struct arena *arena, const struct container *container, 
 
     pid_t pid = (pid_t)json_integer_at(container->inspect, "State.Pid");
     AUTO_CLOSE int folder = census_open(arena, pid);
-    if (folder < 0 || !cgroup_of_container(arena, folder, container->id))
+    if (folder < 0 || !process_is_of_container(folder, container->id))
         return error_set(error, "its process is not to be seen; run this on the engine's machine");
     AUTO_CLOSE int network = openat(folder, "ns/net", O_RDONLY | O_CLOEXEC);
     if (network < 0)

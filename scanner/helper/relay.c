@@ -133,6 +133,19 @@ static int give_order(struct arena *arena, const struct target *target, struct h
     return converse(&helper->streams, span_of(arena_printf(arena, "%s\n", text)), socket, error);
 }
 
+/* Its containers get no right over the machine's namespaces, which the helper has to enter. */
+static int explain_if_rootless(const struct endpoint *engine, struct error *error)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    struct error ignored;
+    json_auto_t *info = engine_get(engine, "/info", &ignored);
+    if (strings_contain(json_strings_at(&arena, info, "SecurityOptions"), "name=rootless") ||
+        json_is_true(json_at(info, "Rootless")))
+        error_set(error, "a rootless engine cannot run the helper; run mcpaudit without --helper, "
+                         "as root or in the engine's user namespace (podman unshare)");
+    return -1;
+}
+
 int scan_through_helper(const struct target *target, int socket, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
@@ -144,9 +157,11 @@ int scan_through_helper(const struct target *target, int socket, struct error *e
                             .capabilities = capability_names(&arena, recording.capabilities),
                             .reads_filters = target->options.loaded_seccomp};
     if (helper_start(&arena, &helper, error) < 0)
-        return -1;
+        return explain_if_rootless(&helper.engine, error);
     outcome_send_sign_of_life(socket);
     int result = give_order(&arena, target, &helper, socket, error);
     outcome_send_sign_of_life(socket);
-    return helper_remove(&helper, error) < 0 ? -1 : result;
+    if (helper_remove(&helper, error) < 0)
+        return -1;
+    return result < 0 ? explain_if_rootless(&helper.engine, error) : 0;
 }
