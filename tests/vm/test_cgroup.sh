@@ -84,7 +84,7 @@ test_a_writable_hierarchy_fails_unless_it_is_delegated() {
     writable_row "$writable"' | .linux.namespaces |= map(select(.type != "cgroup"))' fail
     # The option is the hierarchy's, and each new mount sets it.
     mkdir again
-    trap 'umount again && mount -t cgroup2 -o nsdelegate none again' EXIT
+    trap 'umount again && mount -t cgroup2 -o nsdelegate none again && umount again' EXIT
     mount -t cgroup2 none again
     writable_row "$writable" fail
 }
