@@ -11,6 +11,9 @@
 #include "hardening/container/wrapping.h"
 #include "hardening/verify/place.h"
 
+#include "base/file.h"
+#include "scanner/cgroup.h"
+#include "scanner/members.h"
 /* A server that was only listed has not yet tried to write anything. */
 static const char *why_writes_are_unproven(struct arena *arena, const json_t *report)
 {
@@ -53,6 +56,16 @@ static int plan_root(struct container_job *job, struct plan *plan, struct error 
     return 0;
 }
 
+/* As with a rootless engine on cgroup v1, which takes limits and then drops them. */
+static bool has_no_cgroup(const struct container *container)
+{
+    CLEANUP(arena_free) struct arena arena = {0};
+    AUTO_CLOSE int fd =
+        process_open_directory(&arena, (int)json_integer_at(container->inspect, "State.Pid"));
+    return fd >= 0 && !cgroup_of_container(&arena, fd, container->id) &&
+           process_is_of_container(fd, container->id);
+}
+
 /* A dry run starts no server, since a tool call can change things. */
 static int make_plan(struct container_job *job, const struct assessment *before, struct plan *plan,
                      struct error *error)
@@ -65,7 +78,10 @@ static int make_plan(struct container_job *job, const struct assessment *before,
     *plan = (struct plan){.kept = job->always_kept,
                           .no_new_privs = !job->allow_new_privileges,
                           .secrets = job->secrets};
-    if (!job->keeps_limits)
+    if (!job->keeps_limits && has_no_cgroup(&job->original))
+        job_say(job, "No limits are set: its engine gives it no cgroup. A rootless engine needs "
+                     "cgroup v2 and systemd for that.");
+    else if (!job->keeps_limits)
         plan_limits(plan, before->unlimited, usage, count_working(job->baseline.report, "servers"));
     return plan_root(job, plan, error);
 }

@@ -142,6 +142,12 @@ hardened_and_undone() {
     capture "$AS" harden container agent --secret API_TOKEN
     expect_status 0
     expect_equal "$(status_of CapBnd) $(status_of NoNewPrivs)" "0000000000000000 1"
+    if grep -q "$(id_of agent)" "/proc/$(pid_of agent)/cgroup"; then
+        expect_text report "limit memory to"
+    else
+        expect_text report "No limits are set"
+        expect_equal "$(grep -c 'limit memory to' report)" 0
+    fi
     expect_equal "$(docker exec agent sh -c 'echo "$API_TOKEN$(stat -c %a:%u /run/secrets/*)"')" 400:1000
     docker exec agent cat /run/secrets/API_TOKEN | cmp - <(printf %s "$VALUE")
     capture "$AS" harden undo agent
