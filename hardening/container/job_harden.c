@@ -1,5 +1,6 @@
 /* Audit, verify, plan, replace, verify again; and on failure go back, find out why, and try once
  * more. */
+#include "base/file.h"
 #include "formats/json_values.h"
 #include "hardening/container/assessment.h"
 #include "hardening/container/firewall.h"
@@ -10,10 +11,9 @@
 #include "hardening/container/swap.h"
 #include "hardening/container/wrapping.h"
 #include "hardening/verify/place.h"
-
-#include "base/file.h"
 #include "scanner/cgroup.h"
 #include "scanner/members.h"
+
 /* A server that was only listed has not yet tried to write anything. */
 static const char *why_writes_are_unproven(struct arena *arena, const json_t *report)
 {
