@@ -13,9 +13,8 @@ enum { SHORTEST_HIDDEN = 8, LONGEST_WORD = 10 };
 /* A target can put a secret anywhere: in a file's name, a server's, a mount point. */
 static const char *hide_secrets(struct arena *arena, const char *text, void *context)
 {
-    const struct scan *scan = context;
-    FOR_EACH (value, scan->secret_values)
-        text = text_replace(arena, text, *value, "[hidden]");
+    struct scan *scan = context;
+    text = hidden_values_mask(arena, &scan->secret_values, text);
     return detector_mask(scan->detector, arena, text);
 }
 
@@ -34,11 +33,11 @@ static bool is_ordinary(const struct scan *scan, const char *value)
 
 bool scan_hide_value(struct scan *scan, const char *value)
 {
-    if (is_ordinary(scan, value) || strings_contain(scan->secret_values, value))
+    if (is_ordinary(scan, value) || hidden_values_contain(&scan->secret_values, value))
         return true;
-    if (scan->secret_values.count >= MAX_HIDDEN_VALUES)
+    if (scan->secret_values.list.count >= MAX_HIDDEN_VALUES)
         return false;
-    APPEND(scan->arena, scan->secret_values, arena_strdup(scan->arena, value));
+    hidden_values_add(scan->arena, &scan->secret_values, value);
     return true;
 }
 
@@ -51,6 +50,9 @@ void scan_open(struct scan *scan, struct arena *arena, struct snapshot *empty)
                           .supervisor_fd = -1,
                           .cgroup_fd = -1};
     scan->detector = detector_new();
+    scan->found_in_files = must_have(json_object());
+    scan->long_lived.values = must_have(json_object());
+    scan->long_lived.count_by_name = must_have(json_object());
     scan->snapshot = empty ? empty : snapshot_new();
     snapshot_keep_statements(scan->snapshot);
     snapshot_set_mask(scan->snapshot, hide_secrets, scan);
@@ -67,6 +69,9 @@ void scan_close(struct scan *scan)
     close_fd(&scan->cgroup_fd);
     json_decref(scan->inspect);
     json_decref(scan->bundle);
+    json_decref(scan->found_in_files);
+    json_decref(scan->long_lived.values);
+    json_decref(scan->long_lived.count_by_name);
     parser_jail_stop(&scan->jail);
     snapshot_free(&scan->snapshot);
     if (scan->detector)

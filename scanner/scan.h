@@ -5,6 +5,7 @@
 #include "formats/credentials.h"
 #include "formats/workload.h"
 #include "scanner/egress/settings.h"
+#include "scanner/hidden_values.h"
 #include "scanner/parser_jail.h"
 #include "scanner/process.h"
 #include "snapshot/snapshot.h"
@@ -63,8 +64,12 @@ struct scan {
     int supervisor_fd;
     int cgroup_fd; /* /proc/PID of a process in the container's cgroup, or -1 */
 
-    struct strings secret_values;  /* hidden wherever they turn up in the snapshot */
-    struct credentials long_lived; /* those that have their row */
+    struct hidden_values secret_values; /* hidden wherever they turn up in the snapshot */
+    json_t *found_in_files; /* a set of each credential with its file, and with its server too */
+    struct {
+        json_t *values, *count_by_name; /* of those that have their row */
+        bool truncated;
+    } long_lived;
 };
 
 /* Takes over `empty` if that is not NULL. */

@@ -17,7 +17,7 @@ void scan_use_image(struct scan *scan, const struct image *image)
                 arena_printf(scan->arena, "In layer %td, %s", layer - image->layers.items + 1,
                              layer->content->doubt);
         FOR_EACH (found, layer->content->credentials)
-            if (scan->secret_values.count < MAX_FILE_VALUES)
+            if (scan->secret_values.list.count < MAX_FILE_VALUES)
                 scan_hide_value(scan, found->credential.value);
     }
 }

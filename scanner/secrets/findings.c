@@ -10,6 +10,21 @@ enum { MAX_SECRETS = 50000 };
 static const char *const source_by_place[] = {"environments", "environments", "arguments",
                                               "secret-files", "mcp-configs"};
 
+/* With no `server`, for anywhere in its file. The lengths keep the parts apart. */
+static const char *key_of(struct arena *arena, const struct secret *secret, const char *server)
+{
+    const char *value = secret->credential.value;
+    return arena_printf(arena, "%zu %zu %s%s%s%s", strlen(secret->path), strlen(value),
+                        secret->path, value, server ? " " : "", server ? server : "");
+}
+
+static void remember(struct scan *scan, const struct secret *secret)
+{
+    CLEANUP(arena_free) struct arena scratch = {0};
+    json_set_add(scan->found_in_files, key_of(&scratch, secret, NULL));
+    json_set_add(scan->found_in_files, key_of(&scratch, secret, secret->server));
+}
+
 void findings_add(struct findings *findings, struct secret secret)
 {
     struct scan *scan = findings->scan;
@@ -23,6 +38,8 @@ void findings_add(struct findings *findings, struct secret secret)
     credential->kind = arena_strdup(scan->arena, credential->kind);
     credential->value = arena_strdup(scan->arena, credential->value);
     APPEND(scan->arena, findings->secrets, secret);
+    if (secret.path)
+        remember(scan, &secret);
 }
 
 json_t *credentials_to_json(struct credentials credentials)
@@ -38,12 +55,10 @@ json_t *credentials_to_json(struct credentials credentials)
 
 static bool is_known(const struct findings *findings, const struct secret *secret)
 {
-    FOR_EACH (other, findings->secrets)
-        if (text_equal(other->path, secret->path) &&
-            (secret->place == PLACE_FILE || text_equal(other->server, secret->server)) &&
-            text_equal(other->credential.value, secret->credential.value))
-            return true;
-    return false;
+    CLEANUP(arena_free) struct arena scratch = {0};
+    const char *server = secret->place == PLACE_FILE ? NULL : secret->server;
+    return secret->path && (secret->place == PLACE_FILE || server) &&
+           json_object_get(findings->scan->found_in_files, key_of(&scratch, secret, server));
 }
 
 void findings_add_parsed(struct findings *findings, const json_t *credentials, struct secret like)

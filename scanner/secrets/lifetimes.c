@@ -1,6 +1,7 @@
 #include "scanner/secrets/lifetimes.h"
 
 #include "formats/credentials_lifetimes.h"
+#include "formats/json_values.h"
 
 #define SEARCHES                                                                                   \
     "SELECT coalesce(reason, '') FROM sources JOIN known_sources USING (name) "                    \
@@ -10,19 +11,16 @@ void record_lifetime(struct scan *scan, const struct credential *credential,
                      struct whereabouts whereabouts)
 {
     struct lifetime lifetime = credential_lifetime(scan->arena, credential, time(NULL));
-    if (!lifetime.what)
+    if (!lifetime.what || json_object_get(scan->long_lived.values, credential->value))
         return;
-    int64_t ordinal = 1;
-    FOR_EACH (other, scan->long_lived) {
-        if (text_equal(other->value, credential->value))
-            return;
-        ordinal += text_equal(other->name, credential->name);
-    }
-    if (scan->long_lived.count == MAX_CREDENTIALS) {
+    if (json_object_size(scan->long_lived.values) == MAX_CREDENTIALS) {
         scan->long_lived.truncated = true;
         return;
     }
-    APPEND(scan->arena, scan->long_lived, *credential);
+    json_set_add(scan->long_lived.values, credential->value);
+    json_t *counts = scan->long_lived.count_by_name;
+    int64_t ordinal = json_integer_value(json_object_get(counts, credential->name)) + 1;
+    json_object_set_new_nocheck(counts, credential->name, json_integer(ordinal));
     ADD_ROW(scan->snapshot, "long_lived", text_column("name", credential->name),
             number_column("ordinal", ordinal), text_column("kind", credential->kind),
             text_column("what", lifetime.what), text_column("alternative", lifetime.alternative),

@@ -91,8 +91,8 @@ static struct strings read_strings(struct scan *scan, struct arena *arena,
     if (process_read_strings(arena, process, file, &strings, &error) == 0 || error.code == ESRCH)
         return strings;
     if (!scan->from_inside && !scan->incomplete && process->member)
-        scan->incomplete =
-            arena_printf(scan->arena, "/proc/%d/%s; run as root", process->pid, error.message);
+        scan->incomplete = arena_printf(scan->arena, "/proc/%d/%s%s", process->pid, error.message,
+                                        error.code == EFBIG ? "" : "; run as root");
     if (scan->incomplete)
         scan_doubt(scan, source, "%s", scan->incomplete);
     else
