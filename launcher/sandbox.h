@@ -29,9 +29,10 @@ struct sandbox {
     /* Never /proc, /dev or /sys: what is safe of those is for the back end to give. */
     ARRAY_OF(struct grant) grants;
 
-    /* These hold beneath a grant too, and for a path that does not exist yet. They are absolute
-     * and free of links, and only those beneath a grant (a writable one, if frozen) are listed. A
-     * grant that is itself beneath a hidden folder stays: the server's home is among the others. */
+    /* These hold beneath a grant too, and for a path that does not exist yet. They are absolute,
+     * free of links and sorted, and only those beneath a grant (a writable one, if frozen) are
+     * listed. A grant that is itself beneath a hidden folder stays: the server's home is among the
+     * others. */
     struct strings hidden; /* can be neither read nor changed: .env, the client's config */
     struct strings frozen; /* cannot be changed, replaced or created: the policy */
     const char *user_home; /* free of links, or NULL; its dot files are hidden, new ones too */

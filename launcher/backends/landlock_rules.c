@@ -6,6 +6,7 @@
 #include "launcher/backends/landlock.h"
 
 #include "base/file.h"
+#include "launcher/sorted_paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -93,27 +94,16 @@ struct ruleset {
 enum reach landlock_reach(const struct sandbox *sandbox, const char *top, enum reach granted,
                           const char *path)
 {
-    FOR_EACH (hidden, sandbox->hidden)
-        if (path_beneath(path, *hidden) && path_beneath(*hidden, top))
-            return REACH_NONE;
-    FOR_EACH (frozen, sandbox->frozen)
-        if (path_beneath(path, *frozen) && granted == REACH_WRITE)
-            return REACH_READ;
-    return granted;
-}
-
-static const char *find_beneath(struct strings paths, const char *folder)
-{
-    FOR_EACH (path, paths)
-        if (path_beneath(*path, folder) && !text_equal(*path, folder))
-            return *path;
-    return NULL;
+    if (path_beneath(sorted_paths_above(sandbox->hidden, path), top))
+        return REACH_NONE;
+    return granted == REACH_WRITE && sorted_paths_above(sandbox->frozen, path) ? REACH_READ
+                                                                               : granted;
 }
 
 const char *landlock_obstacle(const struct sandbox *sandbox, const char *folder, enum reach reach)
 {
-    const char *hidden = find_beneath(sandbox->hidden, folder);
-    return hidden || reach != REACH_WRITE ? hidden : find_beneath(sandbox->frozen, folder);
+    const char *hidden = sorted_paths_beneath(sandbox->hidden, folder);
+    return hidden || reach != REACH_WRITE ? hidden : sorted_paths_beneath(sandbox->frozen, folder);
 }
 
 static bool is_one_of(const struct stat *file, struct strings paths)

@@ -4,6 +4,7 @@
 #include "formats/policy_protected.h"
 #include "launcher/plan/grants.h"
 #include "launcher/plan/state.h"
+#include "launcher/sorted_paths.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -67,7 +68,7 @@ static struct strings words(struct draft *draft, const char *text)
 static void freeze_real(struct draft *draft, const char *real)
 {
     if (grants_cover(draft, real, true))
-        strings_add_once(draft->arena, &draft->sandbox->frozen, real);
+        APPEND(draft->arena, draft->sandbox->frozen, real);
 }
 
 /* A link on the way is frozen too, or it could be made to lead elsewhere. */
@@ -78,7 +79,7 @@ static void close_off(struct draft *draft, struct trail trail, enum treatment tr
     if (treatment == FREEZE)
         freeze_real(draft, trail.real);
     else if (grants_cover(draft, trail.real, false))
-        strings_add_once(draft->arena, &draft->sandbox->hidden, trail.real);
+        APPEND(draft->arena, draft->sandbox->hidden, trail.real);
 }
 
 static void close_path(struct draft *draft, const char *path, enum treatment treatment)
@@ -288,13 +289,23 @@ static void hide_own_files(struct draft *draft)
     hide_folders(draft, state_places_of_fixes(draft->arena));
 }
 
+static struct strings distinct(struct arena *arena, struct strings paths)
+{
+    struct strings kept = {0};
+    strings_sort(paths);
+    FOR_EACH (path, paths)
+        if (path == paths.items || !text_equal(*path, path[-1]))
+            APPEND(arena, kept, *path);
+    return kept;
+}
+
 /* What is beneath a frozen folder is frozen already, and each entry costs a rule or a mount. */
 static struct strings outermost(struct arena *arena, struct strings paths)
 {
     struct strings kept = {0};
     strings_sort(paths);
     FOR_EACH (path, paths)
-        if (!paths_cover(kept, *path))
+        if (!sorted_paths_above(kept, *path))
             APPEND(arena, kept, *path);
     return kept;
 }
@@ -312,14 +323,12 @@ int protect(struct draft *draft)
     hide_in_system(draft);
     if (writes)
         freeze_next_start(draft);
-    if (tops.count == 0)
-        return 0;
 
-    struct strings in_home = words(draft, draft->user_home ? IN_HOME : "");
+    struct strings in_home = words(draft, draft->user_home && tops.count > 0 ? IN_HOME : "");
     FOR_EACH (name, in_home)
         close_usual(draft, draft->user_home, *name, HIDE);
     int result = search_grants(draft, tops);
-    strings_sort(draft->sandbox->hidden);
+    draft->sandbox->hidden = distinct(draft->arena, draft->sandbox->hidden);
     draft->sandbox->frozen = outermost(draft->arena, draft->sandbox->frozen);
     return result;
 }
