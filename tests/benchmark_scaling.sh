@@ -10,13 +10,13 @@ PATTERNS=("$@")
 WRITTEN=(compose-services:100 compose-variables:5000 compose-volumes:1000 env-file-variables:2000
     waiver-comments:100 dockerfile-steps:999 dockerfile-variables:999 dockerfile-stages:100
     kubernetes-pods:100 kubernetes-variables:2000 mcp-servers:100 mcp-variables:5000 mcp-credentials:100
-    toml-keys:10000 seccomp-rules:2000 folder-files:1000 ignore-patterns:1000
+    mcp-credentials-in-facts:100 toml-keys:10000 seccomp-rules:2000 folder-files:1000 ignore-patterns:1000
     image-files:5000 image-bytes:10000000 image-layers:25 image-accounts:2000
     snapshot-targets:100 snapshot-processes:2000 merged-targets:100 history-findings:10000
     history-of-one-fingerprint:3000 settings-waivers:1000 rules:400 query-rows:20000
     fix-compose-services:20 fix-dockerfile-steps:999 fix-kubernetes-pods:20 fix-mcp-servers:100
     wrap-servers:200 wrap-variables:100 verify-tools:1000
-    policy-paths:100 policy-hosts:100 granted-folders:1900 granted-secrets:300)
+    policy-paths:100 policy-hosts:100 granted-folders:1900 granted-secrets:300 granted-hooks:300)
 RUNNING=(processes:100 mounts:200 variables:2000 firewall-rules:500)
 
 # cost_of_written KIND SIZE

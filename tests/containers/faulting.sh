@@ -9,13 +9,14 @@ cp "$BUILD/tests/libfaults.so" "$WORK/faults.so"
 PRELOAD=LD_PRELOAD=$WORK/faults.so
 
 # fail_allocations RUNS TRIAL: calls `TRIAL VARIABLE=VALUE...` about that often. Each time the
-# variables fail another allocation, and $FAULT says which.
+# variables fail another allocation, and $FAULT says which. In its first call, which has no fault,
+# TRIAL may set $SPARED to a number of allocations to leave alone.
 fail_allocations() {
-    local total number counted=("$PRELOAD" "FAULT_COUNTER=$PWD/counter")
+    local total number SPARED=0 counted=("$PRELOAD" "FAULT_COUNTER=$PWD/counter")
     install -m 666 <(head -c 8 /dev/zero) counter
     FAULT=none "$2" "${counted[@]}"
     total=$(od -An -tu8 counter)
-    for ((number = 1; number <= total; number += total / $1 + 1)); do
+    for ((number = SPARED + 1; number <= total; number += (total - SPARED) / $1 + 1)); do
         head -c 8 /dev/zero >counter
         FAULT="allocation $number" "$2" "${counted[@]}" "FAULT_ALLOCATION=$number"
     done

@@ -106,6 +106,21 @@ test_a_full_disk_leaves_a_config_unwrapped() {
     done
 }
 
+test_a_snapshot_that_a_full_disk_cuts_off_fails_the_collector_and_is_refused() {
+    mkdir -p disk root/proc
+    cp "$COLLECTOR" root/
+    mount -t tmpfs -o size=4k tmpfs disk
+    for output in /dev/full disk/saved; do
+        status=0
+        unshare -pf --root=root --mount-proc /mcpaudit-collect >"$output" 2>errors || status=$?
+        expect_status 2
+        expect_text errors "no space left on device"
+    done
+    capture mcpaudit - <disk/saved
+    expect_status 2
+    expect_text errors "cut off"
+}
+
 verify_and_judge() {
     capture timeout 60 env "$@" harden verify --record record.json .mcp.json
     [ "$status" -eq 1 ] || was_refused || wrong "$(cat report)"

@@ -50,6 +50,14 @@ test_images_and_stored_results_have_limits() {
     expect_all_refused
 }
 
+test_what_is_merged_has_limits() {
+    refuses 2 merged-depth 9 "limit of 8 folders"
+    refuses 2 merged-servers 10001 "limit of 10000 servers"
+    refuses 2 merged-results 100001 "or 100000 results"
+    refuses 2 merged-replica-results 20000000 "limit of 20000000 results"
+    expect_all_refused
+}
+
 test_settings_and_rules_have_limits() {
     refuses 2 settings-bytes $((50 * GIB)) "limit of 1024 KiB"
     refuses 2 engine-settings-bytes $((50 * GIB)) "limit of 16384 KiB"
@@ -80,6 +88,30 @@ test_the_limits_that_are_costly_to_reach_hold_too() {
     refuses 2 history-findings 1000001 "limit of 1000000 findings"
     refuses 2 collector-order-bytes $((50 * GIB)) "limit of 128 MiB"
     expect_all_refused
+}
+
+test_the_costly_limits_of_merging_and_images_hold() {
+    slow
+    refuses 2 merged-files 200001 "limit of 200000 entries"
+    refuses 2 merged-target-bytes $((64 * MIB)) "limit of 64 MiB"
+    refuses 2 merged-workload-results 100001 "100000 results for one workload"
+    refuses 2 image-implied-folders 2500000 "limit of 2500000 files"
+    expect_all_refused
+}
+
+# Each level shows the one below it twice, which takes far less memory than a million files.
+test_a_folder_of_over_a_million_files_is_refused() {
+    slow
+    mkdir 0
+    touch 0/{1..1000}
+    for level in {1..10}; do
+        mkdir -p "$level"/{a,b}
+        for name in a b; do mount --rbind $((level - 1)) "$level/$name"; done
+    done
+    capture "${CAPPED[@]}" mcpaudit ./10
+    umount --lazy {1..10}/{a,b}
+    expect_status 2
+    expect_text errors "limit of 1000000 files"
 }
 
 run_tests "$@"

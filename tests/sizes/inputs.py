@@ -146,6 +146,12 @@ def mcp_credentials(size):
 
 
 @kind
+def mcp_credentials_in_facts(size):
+    """Each value is hidden in a fact of its own."""
+    return AUDIT + [config(1, env={f"TOKEN_{token(n)}": token(n) for n in range(size)})]
+
+
+@kind
 def mcp_depth(size):
     return AUDIT + [write(".mcp.json", '{"mcpServers": {"a": ' + "[" * size + "]" * size + "}}")]
 
@@ -231,6 +237,12 @@ def image_accounts(size):
                   "etc/group": each(size, "g@:x:1@:u0\n")})
 
 
+@kind
+def image_implied_folders(size):
+    """Each counts as a file."""
+    return image({f"{n}/" + "a/" * 99 + "b": "" for n in range(size // 100)})
+
+
 def snapshot(size, name=lambda number: f"c{number}"):
     document = json.loads((TESTS / "fixtures/version-1.snapshot").read_text())
     tables = document["targets"][0]
@@ -285,6 +297,55 @@ def history_target_bytes(size):
 def history_of_one_fingerprint(size):
     last = report("last.json", ["a" * 32] * size)
     return AUDIT + ["--merge", last, "--history", last, "--baseline", last]
+
+
+def merging(*targets):
+    targets = [{"kind": "container", "name": "agent", "results": [{}], **target} for target in targets]
+    return AUDIT + ["--merge", write("a.json", json.dumps({"schema_version": 1, "targets": targets}))]
+
+
+def findings(numbers):
+    return [{"rule": "caps.net-raw", "status": "fail", "severity": "low", "subject": str(n),
+             "basis": "observed", "message": "", "fingerprint": f"{n:032}"} for n in numbers]
+
+
+@kind
+def merged_files(size):
+    for number in range(size):
+        write(f"reports/{number}", "")
+    return AUDIT + ["--merge", "./reports"]
+
+
+@kind
+def merged_depth(size):
+    write("a/" * size + "a/a.json", snapshot(1))
+    return AUDIT + ["--merge", "./a"]
+
+
+@kind
+def merged_target_bytes(size):
+    return merging({"image": "a" * size})
+
+
+@kind
+def merged_servers(size):
+    return merging({"mcp_servers": [{}] * size})
+
+
+@kind
+def merged_results(size):
+    return merging({"results": [{}] * size})
+
+
+@kind
+def merged_workload_results(size):
+    parts = range(0, size // 2), range(size // 2, size), [size]
+    return merging(*({"results": findings(part)} for part in parts))
+
+
+@kind
+def merged_replica_results(size):
+    return merging({"replicas": [{}] * (size // 1000), "results": findings(range(1001))})
 
 
 @kind
@@ -387,6 +448,13 @@ def granted_secrets(size):
     for number in range(size):
         write(f"project/{number % 50}/{number}/.env", "")
     return sandboxed(read=["project"])
+
+
+@kind
+def granted_hooks(size):
+    for number in range(size):
+        write(f"project/{number}/.husky/pre-commit", "")
+    return sandboxed(write=["project"])
 
 
 @kind

@@ -1,3 +1,4 @@
+#include "base/buffer.h"
 #include "scanner/mounts/mountinfo.h"
 #include "tests/unit/unit.h"
 
@@ -60,12 +61,27 @@ static void damaged_text_gives_whole_entries_or_an_error(void **state)
     }
 }
 
+static void mounts_have_a_limit(void **state)
+{
+    CLEANUP(buffer_free) struct buffer text = {0};
+    for (int id = 2; id < 20002; id++)
+        buffer_printf(&text, "%d 1 0:40 / /in/%d rw - tmpfs tmpfs rw\n", id, id);
+    assert_int_equal(parse(*state, text.data).count, 20000);
+
+    buffer_append_text(&text, "1 0 8:1 / / rw - ext4 /dev/sda1 rw\n");
+    struct mount_table table;
+    struct error error;
+    assert_int_equal(mountinfo_parse(*state, span_of(text.data), &table, &error), -1);
+    assert_non_null(strstr(error.message, "limit of 20000 mounts"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(reads_escapes_optional_fields_and_an_empty_source),
         TEST(traces_a_bind_to_its_place_on_the_host),
         TEST(damaged_text_gives_whole_entries_or_an_error),
+        TEST(mounts_have_a_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
