@@ -14,8 +14,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
-/* Reads one message, `step` bytes at a time, and writes it anew. False unless it came to its end.
- */
+/* Reads one message, `step` bytes at a time, and writes it anew to any `output`. False unless it
+ * came to its end. */
 static bool pass_on(llhttp_type_t type, struct span *input, size_t step, struct queue *output)
 {
     CLEANUP(reader_free) struct reader reader = {0};
@@ -41,6 +41,11 @@ static bool pass_on(llhttp_type_t type, struct span *input, size_t step, struct 
     if (state != READ_END)
         return false;
     *input = (struct span){input->data - waiting.size, input->size + waiting.size};
+    if (!output)
+        return true;
+    /* Writing adds up to three fields, and more than the limit could not be read back. */
+    if (reader.head.fields.count + 3 > HEAD_MAX_FIELDS)
+        return false;
     head_write(&reader.head, output);
     body_write(reader.head.framing, &reader.body, true, output);
     return true;
@@ -52,11 +57,10 @@ void fuzz_http(struct arena *arena, struct span input)
     (void)arena;
     llhttp_type_t type = text_starts_with(input.data, "HTTP") ? HTTP_RESPONSE : HTTP_REQUEST;
     CLEANUP(queue_clear) struct queue once = {0};
-    CLEANUP(queue_clear) struct queue twice = {0};
     if (!pass_on(type, &input, 1 + input.size % 64, &once))
         return;
     struct span written = queue_bytes(&once);
-    REQUIRE(pass_on(type, &written, written.size, &twice) && written.size == 0);
+    REQUIRE(pass_on(type, &written, written.size, NULL) && written.size == 0);
 }
 
 void fuzz_dns(struct arena *arena, struct span input)
