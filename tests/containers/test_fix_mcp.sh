@@ -157,6 +157,24 @@ test_a_config_for_an_image_names_the_paths_there() {
     expect_text config/harden.yaml "version: 1"
 }
 
+test_a_mounted_config_names_the_paths_in_the_container() {
+    local folder
+    for folder in work/.cursor site single; do
+        mkdir -p "$folder"
+        echo '{"mcpServers": {"s": {"command": "node", "args": ["s.js"]}}}' >"$folder/mcp.json"
+    done
+    printf '%s\n' 'services:' '  web: {image: "nginx:1", volumes: ["./site:/srv"]}' \
+        '  bot: {image: "claude:1", volumes: ["./work:/workspace"]}' \
+        '  job: {image: "job:1", volumes: ["./single/mcp.json:/etc/m.json:ro"]}' >compose.yaml
+    capture mcpaudit --fix=all work/.cursor/mcp.json site/mcp.json single/mcp.json
+    expect_equal "$(words work/.cursor/mcp.json s)" "/usr/local/bin/harden-run --policy \
+/workspace/.cursor/harden.yaml --server s --config /workspace/.cursor/mcp.json -- node s.js"
+    expect_text report "in the service 'bot', which has this file as /workspace/.cursor/mcp.json"
+    expect_equal "$(words single/mcp.json s)" \
+        "/usr/local/bin/harden-run --server s --config /etc/m.json -- node s.js"
+    expect_text site/mcp.json "$PWD/site/harden.yaml"
+}
+
 test_a_file_keeps_its_owner_mode_list_and_link_and_is_undone_step_by_step() {
     mkdir real
     pinnable >first

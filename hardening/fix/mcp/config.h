@@ -6,8 +6,10 @@
 
 /* Where a config is read by its client. */
 struct destiny {
-    const char *dockerfile; /* that copies it into an image; NULL if it is used on this machine */
-    struct span recipe;     /* that file's text */
+    /* The Dockerfile that copies it, or the compose file that mounts it into `service`. NULL if it
+     * is used on this machine. */
+    const char *carrier, *service;
+    struct span recipe; /* the text of that image's Dockerfile, if there is one */
     const char *launcher, *config, *policy; /* as the client sees them; `policy` may be NULL */
 };
 
@@ -39,6 +41,13 @@ struct rewrites {
 
 /* destiny.c */
 MUST_CHECK int destiny_find(struct config_file *file, struct error *error);
+
+/* A repository's config is mostly for its developers' own machines, though `COPY . .` or a mount
+ * of the whole folder takes it along. So those count only where this holds. */
+bool mentions_an_agent(struct arena *arena, const char *text);
+
+/* mounted.c: sets the destiny if the compose file in `folder` mounts the config. */
+bool destiny_find_mount(struct config_file *file, const char *folder, const char *policy);
 
 /* secrets.c */
 struct rewrites secrets_plan(const struct config_file *file);

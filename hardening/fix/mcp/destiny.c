@@ -15,7 +15,6 @@
 
 #define DOCKERFILE_NAMES "Dockerfile Containerfile Dockerfile.* *.Dockerfile"
 
-/* A repository's config is mostly for its developers' own machines, though `COPY . .` takes it. */
 #define AGENT_MARKS "*mcp* *claude* *codex* *gemini* *opencode* *goose* *agent* *harden-run*"
 
 enum { FOLDERS_SEARCHED = 3, MOST_NAMES = 100000 };
@@ -26,6 +25,11 @@ struct build {
     struct instructions instructions;
     bool is_agents;
 };
+
+bool mentions_an_agent(struct arena *arena, const char *text)
+{
+    return text_matches(text_lower(arena, text), AGENT_MARKS);
+}
 
 static struct strings operands_of(struct arena *arena, const struct instruction *instruction)
 {
@@ -93,12 +97,12 @@ static bool try_build(struct config_file *file, const char *path, const char *po
         instructions_parse(arena, text.text, &build.instructions, &unreadable) < 0 ||
         context_open(arena, path, path_dirname(arena, path), &build.context, &unreadable) < 0)
         return false;
-    build.is_agents = text_matches(text_lower(arena, text.text.data), AGENT_MARKS);
+    build.is_agents = mentions_an_agent(arena, text.text.data);
     const char *config = path_in_image(&build, file->path);
     if (!config)
         return false;
     const char *copied = path_in_image(&build, policy);
-    file->destiny = (struct destiny){path, text.text, LAUNCHER_PATH, config, copied};
+    file->destiny = (struct destiny){path, NULL, text.text, LAUNCHER_PATH, config, copied};
     return true;
 }
 
@@ -113,6 +117,8 @@ int destiny_find(struct config_file *file, struct error *error)
         struct strings names = {0};
         if (file_list(arena, AT_FDCWD, folder, MOST_NAMES, &names, error) < 0)
             return level == 0 ? error_wrap(error, "its folder") : 0;
+        if (destiny_find_mount(file, folder, policy))
+            return 0;
         FOR_EACH (name, names)
             if (text_matches(*name, DOCKERFILE_NAMES) &&
                 try_build(file, path_join(arena, folder, *name), policy))

@@ -119,12 +119,12 @@ const char *installed_npm_version(const struct config_file *file, const char *na
 {
     static const char shape[] = "[0-9]*.[0-9]*.[0-9]*";
     struct arena *arena = file->arena;
-    const char *named = file->destiny.dockerfile ? version_in_recipe(file, name, "@") : NULL;
+    const char *named = file->destiny.carrier ? version_in_recipe(file, name, "@") : NULL;
     if (named)
         return checked(named, shape);
     const char *manifest = path_join(arena, name, "package.json");
     const char *found = find_in_project(file, path_join(arena, "node_modules", manifest));
-    if (!found && !file->destiny.dockerfile)
+    if (!found && !file->destiny.carrier)
         found = find_npm_on_machine(arena, manifest);
     struct user_file package;
     struct error unreadable;
@@ -138,7 +138,7 @@ const char *installed_npm_version(const struct config_file *file, const char *na
 const char *installed_python_version(const struct config_file *file, const char *name)
 {
     struct arena *arena = file->arena;
-    if (file->destiny.dockerfile)
+    if (file->destiny.carrier)
         return checked(version_in_recipe(file, name, "=="), "[0-9]*");
     /* A wheel's folder has the name with "_" for each "-" and ".", in any letter case. */
     const char *pattern = "";

@@ -54,11 +54,11 @@ static int wrap_chosen(struct arena *arena, const struct exam *exam, const bool 
     *result = (struct wrap_result){0};
     if (!any)
         return 0;
-    if (!destiny->dockerfile && access(destiny->launcher, X_OK) < 0)
+    if (!destiny->carrier && access(destiny->launcher, X_OK) < 0)
         return error_set(error, LAUNCHER_NAME " is not installed beside mcpaudit");
-    if (strchr(destiny->config, '$') && destiny->dockerfile)
+    if (strchr(destiny->config, '$') && destiny->carrier)
         return error_set(error, "a variable decides where %s puts it; use 'harden wrap -' there",
-                         path_basename(destiny->dockerfile));
+                         path_basename(destiny->carrier));
     struct wrap_request request = exam->request;
     request.choices = choices;
     bool missing = false;
@@ -98,10 +98,13 @@ static void answer_sandbox(struct arena *arena, struct exam *exam, struct repair
     }
     repair->summary = arena_printf(arena, "Start %zu server%s through %s", count,
                                    count == 1 ? "" : "s", destiny->launcher);
-    repair->risk = destiny->dockerfile ? SANDBOX_RISK ". The image must have " LAUNCHER_NAME
-                                                      ", which the fix of its Dockerfile adds"
-                                       : SANDBOX_RISK;
-    repair->advice = destiny->dockerfile ? "Build the image again" : "Restart the client";
+    if (destiny->service)
+        repair->summary = arena_printf(arena, "%s in the service '%s', which has this file as %s",
+                                       repair->summary, destiny->service, destiny->config);
+    repair->risk = destiny->carrier ? SANDBOX_RISK ". The image must have " LAUNCHER_NAME
+                                                   ", which the fix of its Dockerfile adds"
+                                    : SANDBOX_RISK;
+    repair->advice = destiny->carrier ? "Build the image again" : "Restart the client";
     if (wrap_chosen(arena, exam, exam->exposed, NULL, &result, &error) < 0)
         repair->obstacle = arena_strdup(arena, error.message);
 }

@@ -54,7 +54,7 @@ static const char *pin(const struct config_file *file, const struct mcp_server_e
         return "it is not an argument of its own";
     const char *version = ecosystem->installed(file, text_before(arena, name, "["));
     if (!version)
-        return file->destiny.dockerfile
+        return file->destiny.carrier
                    ? "neither the Dockerfile nor the project says which version the image has"
                    : "it is not installed here; start the server once, and fix again";
     const char *word = rewrite->string->text;

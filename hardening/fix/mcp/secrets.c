@@ -143,9 +143,9 @@ static const char *move(const struct planner *planner, const struct literal *lit
 {
     const struct mcp_server_entry *entry = planner->entry;
     bool is_local = entry->command.count > 0;
-    if (planner->file->destiny.dockerfile)
-        return "the config goes into an image, where a file of this machine cannot follow; give "
-               "the container a variable, and refer to that";
+    if (planner->file->destiny.carrier)
+        return "the config goes into an image or a container, where a file of this machine cannot "
+               "follow; give the container a variable, and refer to that";
     struct stat status;
     if (stat(planner->file->path, &status) == 0 && status.st_uid != geteuid())
         return "the config is another user's, whose client could not read this user's files; fix "
