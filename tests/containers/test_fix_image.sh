@@ -89,6 +89,9 @@ test_bubblewrap_is_asked_of_the_package_manager_that_is_there() {
         docker run --rm --network none fixed >asked 2>/dev/null
         grep -qE '^(install|add) .*bubblewrap$' asked || fail "$manager got: $(cat asked)"
     done
+    printf '%s\n' 'FROM agent' 'USER root' 'RUN rm /usr/bin/bwrap' >Dockerfile
+    fix --fix=all Dockerfile
+    docker build --network none -t fixed . >built 2>&1 || fail "with no manager: $(cat built)"
 }
 
 test_a_derivative_is_hardened_and_the_original_stays() {

@@ -138,7 +138,7 @@ static void examine_sandbox(struct chart *chart, struct repair *repair)
     repair->summary =
         arena_printf(chart->arena, "Install harden-run%s%s", why_not ? "" : " as the entrypoint",
                      shell ? ", with bubblewrap" : "");
-    repair->risk = why_not ? "the build needs root, and bubblewrap or a way to fetch it"
+    repair->risk = why_not ? "the build needs root, and may have to fetch bubblewrap"
                            : "the command loses every capability and cannot gain privileges, so "
                              "gosu, su and sudo fail; the build may have to fetch bubblewrap";
     repair->advice = arena_printf(

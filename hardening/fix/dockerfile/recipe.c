@@ -13,7 +13,7 @@ static const char INSTALL_BUBBLEWRAP[] =
     "elif command -v apk; then apk add --no-cache bubblewrap;\n"
     "elif command -v dnf; then dnf install -y bubblewrap && dnf clean all;\n"
     "elif command -v microdnf; then microdnf install -y bubblewrap && microdnf clean all;\n"
-    "else echo 'No apt, apk or dnf to install bubblewrap with' >&2; exit 1; fi";
+    "else echo 'No apt, apk or dnf for bubblewrap: sandboxes will need Landlock' >&2; fi";
 
 static const char ADD_ACCOUNT[] =
     "{ grep -qs '^[^:]*:[^:]*:1000:' /etc/group || echo 'unprivileged:x:1000:' >>/etc/group; }\n"
