@@ -75,6 +75,8 @@ int serve_sandbox(int launcher, struct error *error)
         return -1;
     if (!certificate)
         return 1;
-    struct door door = {.fd = launcher, .answer = take_connection, .context = &sandbox};
+    /* A TERM for the whole family must leave the server time to end by itself. */
+    struct door door = {
+        .fd = launcher, .answer = take_connection, .context = &sandbox, .decides_alone = true};
     return service_run(&sandbox.service, &door, error);
 }

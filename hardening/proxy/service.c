@@ -73,7 +73,7 @@ int service_run(struct service *service, struct door *door, struct error *error)
         ready[i].fd = i < FIRST_SECRET ? -1 : secret_fd(service->secrets.items[i - FIRST_SECRET]);
         ready[i].events = POLLIN;
     }
-    ready[SIGNALS].fd = signals;
+    ready[SIGNALS].fd = door->decides_alone ? -1 : signals;
     ready[LINKS].fd = service->links.events;
 
     int64_t next_tick = 0;

@@ -28,7 +28,8 @@ struct door {
     int fd;
     int (*answer)(struct door *door, struct error *error);
     void *context;
-    bool resting; /* set by `answer`: it is not called again for up to a second */
+    bool decides_alone; /* TERM and INT do not end the service */
+    bool resting;       /* set by `answer`: it is not called again for up to a second */
 };
 
 /* Until the door says so, or TERM or INT comes. */

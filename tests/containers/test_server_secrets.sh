@@ -259,6 +259,8 @@ server_ends_with_its_proxy() {
     policy '{hosts: [api.github.com]}'
     start_caller "$1" "KEY=$(token github)"
     call "$GITHUB" 4217 || fail "$answer"
+    kill -TERM "$(pgrep -P "$LAUNCHER" -x harden-proxy)"
+    call "$GITHUB" 4217 || fail "after TERM: $answer"
     kill -KILL "$(pgrep -P "$LAUNCHER" -x harden-proxy)"
     wait_for user_has_no_process
     stop_caller
