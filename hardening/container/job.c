@@ -185,6 +185,8 @@ enum outcome job_settle(struct container_job *job, bool made, struct error *erro
         if (made)
             return OUTCOME_DONE;
     }
+    if (trial.regressions.count > 0)
+        job_say(job, "\nWith the change:");
     job_say_broken(job, trial.regressions);
     return job_take_back(job, error) < 0 || !made ? OUTCOME_ERROR : OUTCOME_BROKEN;
 }

@@ -96,6 +96,24 @@ static struct mask with_secrets_of(const struct mask *mask, struct span text)
     return wider;
 }
 
+/* Only the sequences that set a colour. Any other is left, to be shown escaped. */
+static struct span without_colours(struct arena *arena, struct span text)
+{
+    char *plain = arena_copy(arena, text.data, text.size);
+    size_t size = 0;
+    for (size_t at = 0; at < text.size;) {
+        size_t end = plain[at] == '\033' && plain[at + 1] == '['
+                         ? at + 2 + strspn(plain + at + 2, "0123456789;")
+                         : 0;
+        if (end > 0 && plain[end] == 'm')
+            at = end + 1;
+        else
+            plain[size++] = plain[at++];
+    }
+    plain[size] = '\0';
+    return (struct span){plain, size};
+}
+
 struct strings mask_last_lines(const struct mask *mask, struct span output)
 {
     if (output.size == 0)
@@ -103,6 +121,7 @@ struct strings mask_last_lines(const struct mask *mask, struct span output)
     bool is_cut = output.size > TAIL_SIZE;
     if (is_cut)
         output = (struct span){output.data + output.size - TAIL_SIZE, TAIL_SIZE};
+    output = without_colours(mask->arena, output);
     struct mask wider = with_secrets_of(mask, output);
     struct strings lines = text_split(mask->arena, span_of(mask_text(&wider, output)), "\r\n");
 

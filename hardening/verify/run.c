@@ -104,6 +104,9 @@ static int inspect_again(struct arena *arena, const struct container *container,
         return -1;
     if (json_is_true(json_at(fresh->inspect, "State.Paused")))
         return error_set(error, "the container '%s' is paused", fresh->name);
+    if (json_is_true(json_at(fresh->inspect, "State.Restarting")))
+        return error_set(error, "the container '%s' has ended and is restarting; its log says why",
+                         fresh->name);
     if (!json_is_true(json_at(fresh->inspect, "State.Running")))
         return error_set(error, "the container '%s' is not running", fresh->name);
     return 0;

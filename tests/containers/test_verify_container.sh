@@ -210,6 +210,9 @@ test_what_cannot_be_checked_is_an_error() {
     server tiny tiny | write_config home/.mcp.json
     docker kill agent
     refused "is not running" agent
+    run failing --restart always base false
+    printf '%s\n' 'version: 1' 'checks: [{name: any, run: ["true"]}]' >harden.yaml
+    wait_for sh -c 'harden verify --container failing 2>&1 | grep "has ended and is restarting"'
 }
 
 test_a_url_is_tried_from_the_containers_network_or_not_at_all() {

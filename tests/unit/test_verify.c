@@ -70,6 +70,8 @@ static void no_part_of_a_secret_survives_overlap_quoting_or_a_cut(void **state)
     assert_string_equal(mask_text(&mask, span_of("<a-long-value-that-ge>")), "<[hidden]>");
     assert_string_equal(mask_quote(&mask, span_of("12abcdef"), 5), "12[hi...");
     assert_string_equal(mask_quote(&mask, (struct span){"a\0b\n\033", 5}, 9), "a b \\x1b");
+    struct span coloured = span_of("\033[1;91mabc\033[0mdef \033[2J\033[");
+    assert_string_equal(mask_last_lines(&mask, coloured).items[0], "[hidden] \\x1b[2J\\x1b[");
 }
 
 static void a_key_in_a_url_is_masked_and_plain_settings_are_not(void **state)
