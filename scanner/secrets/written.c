@@ -120,7 +120,8 @@ static void add_row(struct scan *scan, const struct sighting *sighting, const ch
             optional_column("line", setting->line > 0 ? (int64_t)line : -1),
             optional_column("ordinal", sighting->ordinal > 0 ? sighting->ordinal : -1),
             text_column("doubt", sighting->doubt), text_column("basis", "declared"));
-    const char *written_in = setting->path ? setting->path : "the container's config";
+    const char *written_in =
+        setting->path && text_equal(place, "inline") ? setting->path : "the container's config";
     record_lifetime(scan, &sighting->credential,
                     (struct whereabouts){text_equal(place, "image-config") ? holder : written_in,
                                          setting->path, setting->line > 0 ? (int64_t)line : 0,
