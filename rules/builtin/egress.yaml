@@ -7,7 +7,7 @@
   fail_if: reachable
   needs: [egress]
   subject: metadata
-  message: "A server can reach cloud metadata at {endpoint}: {reason}"
+  message: "An unsandboxed server can reach cloud metadata at {endpoint}: {reason}"
   unknown: "Egress: {reason}"
   cause: egress
   why: >-
@@ -28,7 +28,7 @@
   fail_if: reachable
   needs: [egress]
   subject: private networks
-  message: "A server can reach private addresses such as {endpoint}: {reason}"
+  message: "An unsandboxed server can reach private addresses such as {endpoint}: {reason}"
   unknown: "Egress: {reason}"
   cause: egress
   why: >-
@@ -47,8 +47,8 @@
   needs: [egress]
   subject: host
   message: >-
-    A server can reach the host's service at {endpoint}{iif(others > 0, ' and ' || others || ' more', '')}:
-    {reason}
+    An unsandboxed server can reach the host's service at
+    {endpoint}{iif(others > 0, ' and ' || others || ' more', '')}: {reason}
   unknown: "Egress: {reason}"
   why: >-
     A service that listens on all of the host's addresses also listens on the container's gateway.
@@ -64,7 +64,7 @@
   fail_if: reachable
   needs: [egress]
   subject: internet
-  message: "A server can reach outside addresses such as {endpoint}: {reason}"
+  message: "An unsandboxed server can reach outside addresses such as {endpoint}: {reason}"
   unknown: "Egress: {reason}"
   cause: egress
   why: >-

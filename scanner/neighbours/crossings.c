@@ -103,10 +103,8 @@ static struct access through_process(const struct inquiry *inquiry, const struct
 
     view_of_process(scan, reader, &request);
     struct access seen = access_judge(scan->arena, &kernel, &request, way->via);
-    const char *labels[] = {reader->security_label, way->process->security_label};
-    if (seen.readable == YES && way->via != VIA_CMDLINE && labels[0] && labels[1] &&
-        !text_equal(labels[0], labels[1]) && !text_equal(labels[0], "unconfined"))
-        return (struct access){UNKNOWN, "the two have different AppArmor or SELinux labels"};
+    if (seen.readable == YES && labels_may_separate(reader, way->process, way->via))
+        return (struct access){UNKNOWN, OTHER_LABELS};
     return seen.readable == YES ? access : seen;
 }
 

@@ -20,6 +20,13 @@ const char *via_file(enum via via)
     return files[via];
 }
 
+bool labels_may_separate(const struct process *reader, const struct process *holder, enum via via)
+{
+    return via != VIA_CMDLINE && reader->security_label && holder->security_label &&
+           !text_equal(reader->security_label, holder->security_label) &&
+           !text_equal(reader->security_label, "unconfined");
+}
+
 struct access_kernel access_kernel_read(enum tristate tracing_allowed)
 {
     CLEANUP(arena_free) struct arena arena = {0};

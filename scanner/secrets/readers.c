@@ -268,10 +268,8 @@ static struct access try_as(const struct judge *judge, const struct reader *read
         request.in_proc = both(request.in_proc, negate(shut_out));
     struct access access = access_judge(scan->arena, &judge->kernel, &request, goal.via);
 
-    const char *labels[] = {reader->process->security_label, goal.holder->security_label};
-    if (access.readable == YES && goal.via != VIA_CMDLINE && labels[0] && labels[1] &&
-        !text_equal(labels[0], labels[1]) && !text_equal(labels[0], "unconfined"))
-        return (struct access){UNKNOWN, "the two have different AppArmor or SELinux labels"};
+    if (access.readable == YES && labels_may_separate(reader->process, goal.holder, goal.via))
+        return (struct access){UNKNOWN, OTHER_LABELS};
     if (access.readable == NO && scan->runtime == RUNTIME_GVISOR)
         return (struct access){UNKNOWN, "gVisor does not always keep to the kernel's checks"};
     return access;
