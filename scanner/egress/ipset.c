@@ -1,7 +1,6 @@
 #include "scanner/egress/ipset.h"
 
 #include "base/file.h"
-#include "scanner/egress/netlink.h"
 
 #include <netinet/in.h>
 
@@ -31,7 +30,7 @@ static bool list_set(struct arena *arena, uint16_t index, struct netlink_answer 
     mnl_attr_put_u8(question, IPSET_ATTR_PROTOCOL, IPSET_PROTOCOL_MIN);
     mnl_attr_put_strz(question, IPSET_ATTR_SETNAME, named.set.name);
     AUTO_CLOSE int netlink = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_NETFILTER);
-    return netlink_ask(arena, netlink, question, answer, &ignored) == 0 && answer->count > 0;
+    return netlink_ask(arena, netlink, question, answer, &ignored) == 0;
 }
 
 static bool is_plain(const struct nlmsghdr *heading)
@@ -64,6 +63,16 @@ static bool add_elements(struct arena *arena, struct ipset *set, int family,
     return true;
 }
 
+struct ipset ipset_from_listing(struct arena *arena, int family, struct netlink_answer listing)
+{
+    struct ipset set = {.understood = listing.count > 0 && is_plain(listing.items[0])};
+    FOR_EACH (message, listing) {
+        const struct nlattr *list = attribute_of(*message, IPSET_ATTR_ADT);
+        set.understood = set.understood && (!list || add_elements(arena, &set, family, list));
+    }
+    return set;
+}
+
 struct ipset ipset_read(struct arena *arena, struct ipsets *sets, int family, uint16_t index)
 {
     FOR_EACH (known, *sets)
@@ -75,11 +84,9 @@ struct ipset ipset_read(struct arena *arena, struct ipsets *sets, int family, ui
 
     CLEANUP(arena_free) struct arena scratch = {0};
     struct netlink_answer answer = {0};
-    set.understood = list_set(&scratch, index, &answer) && is_plain(answer.items[0]);
-    FOR_EACH (message, answer) {
-        const struct nlattr *list = attribute_of(*message, IPSET_ATTR_ADT);
-        set.understood = set.understood && (!list || add_elements(arena, &set, family, list));
-    }
+    if (list_set(&scratch, index, &answer))
+        set = ipset_from_listing(arena, family, answer);
+    set.index = index;
     APPEND(arena, *sets, set);
     return set;
 }

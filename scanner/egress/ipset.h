@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "scanner/egress/netlink.h"
 
 struct ipset {
     uint16_t index;
@@ -17,3 +18,6 @@ struct ipsets {
 
 /* Of the caller's network namespace. A set of the other family is empty. */
 struct ipset ipset_read(struct arena *arena, struct ipsets *sets, int family, uint16_t index);
+
+/* From the kernel's answer to IPSET_CMD_LIST. */
+struct ipset ipset_from_listing(struct arena *arena, int family, struct netlink_answer listing);

@@ -231,29 +231,46 @@ static void fill_chains(const struct table *table)
     }
 }
 
-static int fetch_entries(struct table *table, int socket, struct error *error)
+int iptables_add_table(struct arena *arena, const struct legacy_table *given, struct ipsets *ipsets,
+                       struct firewall *firewall, struct error *error)
 {
-    int level = table->family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6;
-    socklen_t size = sizeof table->info;
-    if (getsockopt(socket, level, IPT_SO_GET_INFO, &table->info, &size) < 0)
-        return error_errno(error, "cannot be read");
-    if (table->info.size > TABLE_LIMIT)
-        return error_set(error, "larger than the limit of %zu MiB", TABLE_LIMIT / MIB);
-
-    size = (socklen_t)sizeof(struct ipt_get_entries) + table->info.size;
-    struct ipt_get_entries *blob = arena_alloc(table->arena, size);
-    memcpy(blob->name, table->info.name, sizeof blob->name);
-    blob->size = table->info.size;
-    if (getsockopt(socket, level, IPT_SO_GET_ENTRIES, blob, &size) < 0)
-        return error_errno(error, "cannot be read");
-
-    for (size_t offset = 0; offset < table->info.size;) {
-        const void *raw = (const char *)blob->entrytable + offset;
-        struct entry entry = table->family == AF_INET ? entry_ipv4(raw) : entry_ipv6(raw);
+    struct table table = {
+        .arena = arena, .family = given->family, .ipsets = ipsets, .info = *given->info};
+    for (size_t offset = 0; offset < table.info.size;) {
+        const void *raw = (const char *)given->entries + offset;
+        struct entry entry = table.family == AF_INET ? entry_ipv4(raw) : entry_ipv6(raw);
         entry.offset = offset;
-        APPEND(table->arena, table->entries, entry);
+        APPEND(arena, table.entries, entry);
         offset += entry.size;
     }
+    if (attach_base_chains(&table, firewall, error) < 0)
+        return -1;
+    fill_chains(&table);
+    return 0;
+}
+
+static int fetch_table(struct arena *arena, int family, const char *name,
+                       struct legacy_table *table, struct error *error)
+{
+    AUTO_CLOSE int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return error_errno(error, "cannot open a socket");
+    int level = family == AF_INET ? IPPROTO_IP : IPPROTO_IPV6;
+    struct ipt_getinfo *info = arena_alloc(arena, sizeof *info);
+    socklen_t size = sizeof *info;
+    snprintf(info->name, sizeof info->name, "%s", name);
+    if (getsockopt(fd, level, IPT_SO_GET_INFO, info, &size) < 0)
+        return error_errno(error, "cannot be read");
+    if (info->size > TABLE_LIMIT)
+        return error_set(error, "larger than the limit of %zu MiB", TABLE_LIMIT / MIB);
+
+    size = (socklen_t)sizeof(struct ipt_get_entries) + info->size;
+    struct ipt_get_entries *blob = arena_alloc(arena, size);
+    memcpy(blob->name, info->name, sizeof blob->name);
+    blob->size = info->size;
+    if (getsockopt(fd, level, IPT_SO_GET_ENTRIES, blob, &size) < 0)
+        return error_errno(error, "cannot be read");
+    *table = (struct legacy_table){family, info, blob->entrytable};
     return 0;
 }
 
@@ -268,14 +285,10 @@ int iptables_read(struct arena *arena, int family, struct firewall *firewall, st
     struct strings names = text_split(arena, text, "\n");
     struct ipsets ipsets = {0};
     FOR_EACH (name, names) {
-        struct table table = {.arena = arena, .family = family, .ipsets = &ipsets};
-        snprintf(table.info.name, sizeof table.info.name, "%s", *name);
-        AUTO_CLOSE int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-        if (fd < 0)
-            return error_errno(error, "cannot open a socket");
-        if (fetch_entries(&table, fd, error) < 0 || attach_base_chains(&table, firewall, error) < 0)
+        struct legacy_table table;
+        if (fetch_table(arena, family, *name, &table, error) < 0 ||
+            iptables_add_table(arena, &table, &ipsets, firewall, error) < 0)
             return error_wrap(error, "iptables table %s", *name);
-        fill_chains(&table);
     }
     return 0;
 }

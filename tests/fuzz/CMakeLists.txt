@@ -1,10 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "_main\\.c$")
 add_library(fuzz_targets STATIC ${sources} ../../launcher/egress/allowlist.c
-            ../../launcher/egress/dns.c)
+            ../../launcher/egress/dns.c ../../launcher/egress/hosts.c)
 target_link_libraries(fuzz_targets PUBLIC hardening proxy reports PkgConfig::cmocka)
 # Each has a STAND_IN in the target that needs it.
-foreach(function file_read job_pause netlink_ask parser_jail_parse_path use_log_trouble use_log_use)
+foreach(function file_read fopen job_pause netlink_ask parser_jail_parse_path use_log_trouble
+        use_log_use)
     target_link_options(fuzz_targets INTERFACE -Wl,--wrap=${function})
 endforeach()
 

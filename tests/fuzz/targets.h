@@ -47,6 +47,6 @@ fuzzer fuzz_report, fuzz_snapshot, fuzz_image_json, fuzz_layer;
 /* kernel.c */
 fuzzer fuzz_mountinfo, fuzz_firewall, fuzz_bpf;
 /* wire.c */
-fuzzer fuzz_http, fuzz_dns, fuzz_mcp_events, fuzz_names;
+fuzzer fuzz_http, fuzz_dns, fuzz_hosts, fuzz_mcp_events, fuzz_names;
 /* Each in the file of its name. */
-fuzzer fuzz_mcp_session, fuzz_netlink, fuzz_proc, fuzz_relay, fuzz_stacking;
+fuzzer fuzz_iptables, fuzz_mcp_session, fuzz_netlink, fuzz_proc, fuzz_relay, fuzz_stacking;

@@ -10,7 +10,9 @@
 #include "hardening/verify/events.h"
 #include "launcher/egress/allowlist.h"
 #include "launcher/egress/dns.h"
+#include "launcher/egress/hosts.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -73,6 +75,25 @@ void fuzz_dns(struct arena *arena, struct span input)
     REQUIRE(dns_reply(&question, (struct address){AF_INET, 1}, reply) <= DNS_MESSAGE_SIZE);
     REQUIRE(dns_reply(&question, (struct address){0}, reply) == question.asked.size);
     REQUIRE(memcmp(reply, input.data, 2) == 0);
+}
+
+static struct span hosts_file;
+
+__typeof__(fopen) real_fopen __asm__("__real_fopen");
+STAND_IN(fopen);
+FILE *stand_in_fopen(const char *path, const char *mode)
+{
+    return text_equal(path, "/etc/hosts") ? fmemopen((void *)hosts_file.data, hosts_file.size, "r")
+                                          : real_fopen(path, mode);
+}
+
+/* Each address of a name has that name. */
+void fuzz_hosts(struct arena *arena, struct span input)
+{
+    hosts_file = input;
+    struct addresses found = hosts_addresses("a.example");
+    for (size_t i = 0; i < found.count; i++)
+        REQUIRE(strings_contain(hosts_names(arena, found.items[i]), "a.example"));
 }
 
 static const char *events_in(struct arena *arena, struct span input, size_t step)
