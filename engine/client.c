@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "engine/go_json.h"
 #include "engine/local.h"
 #include "engine/request.h"
 
@@ -85,7 +86,7 @@ static json_t *parse_answer(const struct endpoint *endpoint, long status, const 
                             struct error *error)
 {
     json_t *answer =
-        status / 100 == 2 ? json_loadb(buffer_text(body), body->size, JSON_DECODE_ANY, NULL) : NULL;
+        status / 100 == 2 ? go_json_parse((struct span){buffer_text(body), body->size}) : NULL;
     if (!answer)
         describe_refusal(endpoint, status, body, error);
     return answer;

@@ -1,6 +1,7 @@
 /* Targets for what is stored and read again: reports, snapshots and images. */
 #include "tests/fuzz/targets.h"
 
+#include "engine/go_json.h"
 #include "formats/history.h"
 #include "formats/image_json.h"
 #include "formats/json_stream.h"
@@ -100,6 +101,7 @@ void fuzz_image_json(struct arena *arena, struct span input)
     struct error error;
     json_decref(image_listing_parse(arena, input, &error));
     json_decref(image_config_parse(arena, input, &error));
+    json_decref(go_json_parse(input));
     struct setting step = history_step(arena, input.data);
     REQUIRE(step.name && step.value);
 }

@@ -1,5 +1,6 @@
 /* What Docker and Podman say of a container, in the shapes that their sources give it. */
 #include "engine/endpoint.h"
+#include "engine/go_json.h"
 #include "formats/inspect.h"
 #include "hardening/container/definition.h"
 #include "tests/unit/composing.h"
@@ -115,6 +116,24 @@ static void an_address_has_the_defaults_of_dockers_client(void **state)
     }
 }
 
+static void a_number_near_2_to_the_64_is_negative_and_nothing_else_changes(void **state)
+{
+    static const char *const examples[][2] = {
+        {"{'limit':18446744073709551615,'user':18446744073709550616}", "{'limit':-1,'user':-1000}"},
+        {"[9223372036854775807,9223372036854775808]", "[9223372036854775807,-9223372036854775808]"},
+        {"['\\'18446744073709551615\\\\',18446744073709551615,true,-2,0.5]",
+         "['\\'18446744073709551615\\\\',-1,true,-2,0.5]"},
+        {"[18446744073709551616]", "refused"},
+        {"[-18446744073709551615]", "refused"},
+        {"[18446744073709551615,'\\", "refused"},
+    };
+    FOR_EACH_IN_TABLE (example, examples) {
+        json_auto_t *value = go_json_parse(span_of(json_spelled(*state, (*example)[0])));
+        AUTO_FREE char *text = json_dumps(value, JSON_COMPACT);
+        assert_string_equal(text ? text : "refused", json_spelled(*state, (*example)[1]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -123,6 +142,7 @@ int main(void)
         TEST(hardening_gives_podman_no_capability_that_only_docker_has),
         TEST(a_mac_address_carries_over_unless_it_is_made_of_the_ip_address),
         TEST(an_address_has_the_defaults_of_dockers_client),
+        TEST(a_number_near_2_to_the_64_is_negative_and_nothing_else_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
