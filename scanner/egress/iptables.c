@@ -249,8 +249,8 @@ int iptables_add_table(struct arena *arena, const struct legacy_table *given, st
     return 0;
 }
 
-static int fetch_table(struct arena *arena, int family, const char *name,
-                       struct legacy_table *table, struct error *error)
+static int read_table(struct arena *arena, int family, const char *name, struct ipsets *ipsets,
+                      struct firewall *firewall, struct error *error)
 {
     AUTO_CLOSE int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
@@ -270,8 +270,8 @@ static int fetch_table(struct arena *arena, int family, const char *name,
     blob->size = info->size;
     if (getsockopt(fd, level, IPT_SO_GET_ENTRIES, blob, &size) < 0)
         return error_errno(error, "cannot be read");
-    *table = (struct legacy_table){family, info, blob->entrytable};
-    return 0;
+    return iptables_add_table(arena, &(struct legacy_table){family, info, blob->entrytable}, ipsets,
+                              firewall, error);
 }
 
 int iptables_read(struct arena *arena, int family, struct firewall *firewall, struct error *error)
@@ -284,11 +284,8 @@ int iptables_read(struct arena *arena, int family, struct firewall *firewall, st
 
     struct strings names = text_split(arena, text, "\n");
     struct ipsets ipsets = {0};
-    FOR_EACH (name, names) {
-        struct legacy_table table;
-        if (fetch_table(arena, family, *name, &table, error) < 0 ||
-            iptables_add_table(arena, &table, &ipsets, firewall, error) < 0)
+    FOR_EACH (name, names)
+        if (read_table(arena, family, *name, &ipsets, firewall, error) < 0)
             return error_wrap(error, "iptables table %s", *name);
-    }
     return 0;
 }

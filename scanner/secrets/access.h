@@ -37,7 +37,8 @@ struct access {
 struct access access_judge(struct arena *arena, const struct access_kernel *kernel,
                            const struct access_request *request, enum via via);
 
-/* Whether a security module's policy, which is not read, may keep `reader` from what it could read. */
+/* Whether a security module's policy, which is not read, may keep `reader` from what it could read.
+ */
 bool labels_may_separate(const struct process *reader, const struct process *holder, enum via via);
 #define OTHER_LABELS "the two have different AppArmor or SELinux labels"
 
