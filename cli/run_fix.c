@@ -104,6 +104,12 @@ static bool add_round(struct arena *arena, struct fix_account *whole, struct fix
     return made;
 }
 
+static void break_off(struct run *run, const char *message)
+{
+    APPEND(&run->arena, run->fix.notes, run_complain(run, message));
+    run->fix.broke_off = true;
+}
+
 /* Returns whether anything has changed. */
 static bool fix_once(struct run *run, const char *change)
 {
@@ -113,8 +119,7 @@ static bool fix_once(struct run *run, const char *change)
     struct error error;
     if (fix_apply(&run->arena, &job, &answer, &error) < 0) {
         error_wrap(&error, "cannot fix");
-        APPEND(&run->arena, run->fix.notes, run_complain(run, error.message));
-        run->fix.broke_off = true;
+        break_off(run, error.message);
         return false;
     }
     if (run->options.dry_run)
@@ -167,6 +172,7 @@ int run_fix(struct run *run, struct error *error)
     /* Files are about to be audited again, so the rules that no fixer reads can wait for that. */
     run->compiled.only_remedies = target_is_path(first) && !run->options.dry_run;
     run_audit(run);
+    size_t unread = run->report.failures.count;
 
     if (run->options.verify && isatty(STDERR_FILENO))
         fputs("mcpaudit: trying the repairs, which can take minutes\n", stderr);
@@ -183,6 +189,8 @@ int run_fix(struct run *run, struct error *error)
         if (went_as_planned(run, expected))
             break;
     }
+    if (run->report.failures.count < unread)
+        break_off(run, "what could not be audited at first may be unfixed; run --fix again");
     note_what_cannot_be_fixed(run);
     if (run->settings.gate.fail_on == SEVERITY_NEVER)
         APPEND(&run->arena, run->fix.notes,
