@@ -213,6 +213,9 @@ static struct setting mount_of(struct arena *arena, const json_t *entry, const j
         flags = tmpfs_flags(request);
     else if (!text_equal(type, "bind"))
         type = follow_driver(json_at(request, "VolumeOptions.DriverConfig"), &mount, &flags);
+    const char *subpath = filled_text_at(request, "VolumeOptions.Subpath");
+    if (subpath && mount.value && text_equal(type, "bind"))
+        mount.value = path_normalise(arena, path_join(arena, mount.value, subpath));
     flags = mount_flags_after(flags, filled_text_at(entry, "Propagation"));
     flags |= json_is_false(json_at(entry, "RW")) ? MOUNTED_READ_ONLY : 0;
     mount.options = mount_options_text(arena, type, flags);

@@ -67,13 +67,16 @@ static bool holds_no_socket_or_device(struct arena *arena, struct root root, con
 static bool is_usual_mount(struct arena *arena, struct root root, const struct mount_entry *entry)
 {
     const char *point = entry->mount_point;
-    bool of_kernel = text_matches(point, "/proc /proc/* /sys /sys/* /dev /dev/*");
-    if (of_kernel
-            ? text_matches(entry->type, "tmpfs devtmpfs")
-            : text_matches(point, "/etc/hosts /etc/hostname /etc/resolv.conf /run/.containerenv"))
+    if (text_matches(point, "/etc/hosts /etc/hostname /etc/resolv.conf /run/.containerenv"))
+        return text_equal(path_basename(entry->root), path_basename(point)) &&
+               !path_beneath(entry->root, "/etc") && holds_no_socket_or_device(arena, root, point);
+    if (text_matches(entry->type, "tmpfs devtmpfs") &&
+        text_matches(point, "/proc/* /sys/* /dev /dev/*"))
         return holds_no_socket_or_device(arena, root, point);
-    return of_kernel ? text_matches(entry->type, "proc sysfs devpts mqueue cgroup*")
-                     : text_equal(point, "/");
+    return text_equal(point, "/") ||
+           (path_beneath(point, "/proc") && text_equal(entry->type, "proc")) ||
+           (path_beneath(point, "/sys") && text_matches(entry->type, "sysfs cgroup*")) ||
+           (path_beneath(point, "/dev") && text_matches(entry->type, "devpts mqueue"));
 }
 
 static bool has_only_usual_mounts(struct arena *arena, const struct process *process)

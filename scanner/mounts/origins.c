@@ -55,7 +55,7 @@ static bool is_engines_file(const struct scan *scan, const struct mount *mount)
         return false;
     if (origins_are_hidden(scan))
         return true;
-    return !path_beneath(source, "/etc") && !is_host_system_path(source, true) &&
+    return !path_beneath(source, "/etc") && !is_host_system_path(source, mount->read_only) &&
            !is_host_credential_path(source);
 }
 

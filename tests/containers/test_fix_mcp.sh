@@ -175,6 +175,17 @@ test_a_mounted_config_names_the_paths_in_the_container() {
     expect_text site/mcp.json "$PWD/site/harden.yaml"
 }
 
+test_an_env_file_that_cannot_be_read_is_not_passed_over() {
+    mkdir work site
+    echo '{"mcpServers": {"s": {"command": "node", "envFile": "/app/.env"}}}' | tee {work,site}/mcp.json
+    printf '%s\n' 'services:' '  bot: {image: "claude:1", volumes: ["./work:/workspace"]}' >compose.yaml
+    capture mcpaudit --fix=all work/mcp.json site/mcp.json
+    expect_equal "$(grep -c harden-run work/mcp.json)" 0
+    tr -s ' \n' ' ' <report >said
+    expect_text said "its envFile is a path in the container"
+    expect_text said "its envFile is missing"
+}
+
 test_a_file_keeps_its_owner_mode_list_and_link_and_is_undone_step_by_step() {
     mkdir real
     pinnable >first

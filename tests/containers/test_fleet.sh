@@ -69,8 +69,14 @@ test_an_idle_container_with_more_than_the_defaults_is_no_pause_container() {
     isolate_idle ids=65535:65535:0
     nsenter -t "$first" -m /bin/sh -c 'mount -t tmpfs tmpfs /dev && mknod /dev/fuse c 10 229'
     write_bundle default device "$first" "$(in_pod team c POD sandbox)"
+    isolate_idle ids=65535:65535:0
+    nsenter -t "$first" -m /bin/sh -c 'mkdir -p /dev/x && mount -t proc proc /dev/x'
+    write_bundle default proc "$first" "$(in_pod team d POD sandbox)"
+    isolate_idle ids=65535:65535:0
+    nsenter -t "$first" -m /bin/sh -c 'touch /etc/hosts && mount --bind /bin/busybox /etc/hosts'
+    write_bundle default file "$first" "$(in_pod team e POD sandbox)"
     audit --all
-    expect_equal "$(names_in_report)" "team/a/POD team/b/POD team/c/POD"
+    expect_equal "$(names_in_report)" "team/a/POD team/b/POD team/c/POD team/d/POD team/e/POD"
 }
 
 test_processes_that_run_other_programs_have_other_fingerprints() {

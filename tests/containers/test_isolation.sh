@@ -62,6 +62,10 @@ test_a_mount_cannot_hide_where_the_engine_has_its_own() {
     done
     expect fail mounts.host-credentials "high /dev/shm"
     expect fail mounts.host-credentials "high /etc/hosts"
+    mount -t tmpfs tmpfs /usr/local/src && touch /usr/local/src/program
+    start program -v /usr/local/src/program:/etc/hostname
+    audit program
+    expect fail mounts.host-system /etc/hostname
 }
 
 test_files_that_are_only_named_like_the_socket_are_harmless() {

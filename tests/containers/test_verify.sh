@@ -66,7 +66,7 @@ test_every_revision_works_with_pages_pings_and_stray_output() {
 test_what_is_sent_is_valid_against_the_published_schemas() {
     [ -d "$SCHEMAS" ] || skip "the schemas are not in $SCHEMAS"
     talk_to_every_revision
-    expect_equal "$(/usr/bin/python3 "$ROOT/tests/servers/validate.py" "$SCHEMAS" ./*.log)" 180
+    expect_equal "$(/usr/bin/python3 "$ROOT/tests/servers/validate.py" "$SCHEMAS" ./*.log)" 188
 }
 
 test_servers_with_odd_but_harmless_habits_work() {

@@ -48,6 +48,10 @@ static void dockers_description_hides_nothing_that_it_asks_for(void **state)
          "'Mounts': [{'Target': '/d', 'VolumeOptions': {'DriverConfig': {"
          "'Options': {'o': 'bind,ro', 'device': '/etc'}}}}]}}",
          "mount", "mount /d=/etc (bind,ro)"},
+        {"{'Mounts': [{'Type': 'volume', 'Source': '/v', 'Destination': '/d'}], 'HostConfig': {"
+         "'Mounts': [{'Target': '/d', 'VolumeOptions': {'Subpath': 'u/.ssh', 'DriverConfig': {"
+         "'Options': {'o': 'bind', 'device': '/home'}}}}]}}",
+         "mount", "mount /d=/home/u/.ssh (bind)"},
         {"{'Mounts': [{'Type': 'image', 'Destination': '/i', 'RW': false}], 'HostConfig': {}}",
          "mount", "mount /i (volume,ro)"},
     };

@@ -59,6 +59,12 @@ static int wrap_chosen(struct arena *arena, const struct exam *exam, const bool 
     if (strchr(destiny->config, '$') && destiny->carrier)
         return error_set(error, "a variable decides where %s puts it; use 'harden wrap -' there",
                          path_basename(destiny->carrier));
+    FOR_EACH (entry, exam->file.config.servers)
+        if (destiny->carrier && choices[entry - exam->file.config.servers.items].wraps &&
+            text_starts_with(entry->environment_file, "/"))
+            return error_set(
+                error, "line %zu: its envFile is a path in the container; use 'harden wrap' there",
+                entry->line);
     struct wrap_request request = exam->request;
     request.choices = choices;
     bool missing = false;
@@ -107,6 +113,8 @@ static void answer_sandbox(struct arena *arena, struct exam *exam, struct repair
     repair->advice = destiny->carrier ? "Build the image again" : "Restart the client";
     if (wrap_chosen(arena, exam, exam->exposed, NULL, &result, &error) < 0)
         repair->obstacle = arena_strdup(arena, error.message);
+    FOR_EACH (note, result.notes)
+        repair->advice = arena_printf(arena, "%s; %s", repair->advice, *note);
 }
 
 static const char *risk_of_secrets(struct arena *arena, const struct exam *exam)
