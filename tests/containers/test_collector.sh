@@ -62,8 +62,8 @@ test_it_needs_no_shell_no_writable_folder_and_no_privileges() {
 test_under_gvisor_the_engines_own_mounts_are_no_host_paths() {
     mkdir root
     cp "$COLLECTOR" root/
-    import_image bare root
-    docker run --rm --runtime runsc --network none --ipc shareable bare /mcpaudit-collect >saved
+    import_image lone root
+    docker run --rm --runtime runsc --network none --ipc shareable lone /mcpaudit-collect >saved
     audit - <saved
     expect pass mounts.host-path
 }
