@@ -188,7 +188,8 @@ static int act_on_target(struct work *work, struct error *error)
     struct fix_request request = work->job->request;
     request.remarks = &remarks;
     struct repairs repairs = {0};
-    repairs_gather(work->arena, work->job->targets.items, &repairs);
+    repairs_gather(work->arena, work->job->targets.items, work->job->targets.items->snapshot,
+                   &repairs);
     if (action_for_target(request.target)(work->arena, &request, &repairs, error) < 0)
         return -1;
     FOR_EACH (repair, repairs)

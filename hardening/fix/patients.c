@@ -8,6 +8,7 @@
 #include "hardening/fix/repairs.h"
 #include "hardening/paths.h"
 #include "scanner/files/config_jail.h"
+#include "snapshot/mirror.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -63,7 +64,8 @@ static struct patient *patient_for(struct arena *arena, struct patients *patient
 }
 
 /* A service that is included, or that an override adds, is fixed with the rest of its project. */
-static const char *audited_file(struct arena *arena, struct snapshot *snapshot, const char *path)
+static const char *audited_file(struct arena *arena, const struct snapshot *snapshot,
+                                const char *path)
 {
     const char *project = snapshot_value(
         snapshot, arena,
@@ -84,15 +86,29 @@ static void spare_in_dockerfile(struct arena *arena, struct patients patients,
                     repair_spare_capabilities(arena, repair, capabilities);
 }
 
+/* The first question to a snapshot costs more than to show it, once a mirror has been made. */
+static const struct snapshot *readable(struct mirror *mirror, const struct fix_job *job,
+                                       const struct audited *target)
+{
+    enum { WORTH_A_MIRROR = 4 };
+    struct error ignored;
+    return job->targets.count >= WORTH_A_MIRROR &&
+                   mirror_show(mirror, target->snapshot, &ignored) == 0
+               ? mirror->snapshot
+               : target->snapshot;
+}
+
 struct patients patients_examine(struct arena *arena, const struct fix_job *job)
 {
     struct patients patients = {0};
     json_auto_t *seen = must_have(json_object());
     const char *last_path = NULL;
     const char *resolved = NULL;
+    CLEANUP(mirror_close) struct mirror mirror = {0};
     FOR_EACH (target, job->targets) {
+        const struct snapshot *shown = readable(&mirror, job, target);
         const char *facts =
-            snapshot_value(target->snapshot, arena,
+            snapshot_value(shown, arena,
                            "SELECT kind || char(10) || path || char(10) || ifnull(line, 0) || "
                            "iif(name = path, '', name) FROM target");
         struct strings parts = text_split(arena, span_of(facts), "\n");
@@ -105,8 +121,8 @@ struct patients patients_examine(struct arena *arena, const struct fix_job *job)
         if (!json_set_add(
                 seen, arena_printf(arena, "%s\n%s\n%s", resolved, parts.items[0], parts.items[2])))
             continue;
-        path = audited_file(arena, target->snapshot, path);
-        repairs_gather(arena, target, &patient_for(arena, &patients, path, fixer)->repairs);
+        path = audited_file(arena, shown, path);
+        repairs_gather(arena, target, shown, &patient_for(arena, &patients, path, fixer)->repairs);
     }
     FOR_EACH (patient, patients)
         FOR_EACH (repair, patient->repairs)

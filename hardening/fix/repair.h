@@ -12,6 +12,7 @@ struct repair {
     const char *remedy;        /* "no-new-privileges" */
     const char *target;        /* its name in the report */
     struct snapshot *snapshot; /* of that target */
+    bool has_root;             /* a process of the target runs as root */
     struct results results;    /* of the rules with this remedy, in any status but waived */
     bool failing;              /* one of those fails */
 

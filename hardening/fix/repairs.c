@@ -45,17 +45,19 @@ static void spare_waived_capabilities(struct arena *arena, struct repairs repair
         repair_spare_capabilities(arena, taker, capabilities);
 }
 
-void repairs_gather(struct arena *arena, const struct audited *target, struct repairs *repairs)
+void repairs_gather(struct arena *arena, const struct audited *target, const struct snapshot *facts,
+                    struct repairs *repairs)
 {
     struct repairs own = {0};
-    const char *name = snapshot_value(target->snapshot, arena, "SELECT name FROM target");
+    const char *name = snapshot_value(facts, arena, "SELECT name FROM target");
+    bool has_root = snapshot_value(facts, arena, "SELECT 1 FROM processes WHERE root") != NULL;
     FOR_EACH (result, target->results) {
         const char *remedy = result->rule->remedy;
         if (!remedy)
             continue;
         struct repair *repair = repairs_find(own, remedy);
         if (!repair) {
-            APPEND(arena, own, {remedy, name, .snapshot = target->snapshot});
+            APPEND(arena, own, {remedy, name, .snapshot = target->snapshot, .has_root = has_root});
             repair = &own.items[own.count - 1];
         }
         if (result->status == STATUS_WAIVED)

@@ -3,8 +3,10 @@
 
 #include "hardening/fix/driver.h"
 
-/* Appends one for each remedy that the target's rules name. */
-void repairs_gather(struct arena *arena, const struct audited *target, struct repairs *repairs);
+/* Appends one for each remedy that the target's rules name. `facts` is its snapshot, or a mirror
+ * that shows it. */
+void repairs_gather(struct arena *arena, const struct audited *target, const struct snapshot *facts,
+                    struct repairs *repairs);
 
 /* Whether it has been answered for, and nothing stands in its way. */
 bool repair_is_possible(const struct repair *repair);

@@ -28,12 +28,10 @@ static struct compose_subject *subject_of(const struct compose_project *project,
 }
 
 /* A user that is known only by its name is taken for an ordinary one. */
-static bool may_be_root(struct arena *arena, const struct compose_subject *subject,
-                        struct snapshot *snapshot)
+static bool may_be_root(const struct compose_subject *subject, const struct repair *repair)
 {
     const struct setting *user = workload_find(subject->workload, SETTING_USER, NULL);
-    return (user && user->doubt) ||
-           text_equal(snapshot_value(snapshot, arena, "SELECT max(root) FROM processes"), "1");
+    return (user && user->doubt) || repair->has_root;
 }
 
 static void examine_repair(struct compose_cure *cure, remedy *examine_it)
@@ -60,7 +58,7 @@ static int examine(struct arena *arena, struct patient *patient, struct error *e
         if (!subject)
             continue;
         if (subject->repairs.count == 0)
-            subject->may_be_root = may_be_root(arena, subject, repair->snapshot);
+            subject->may_be_root = may_be_root(subject, repair);
         if (text_equal(repair->remedy, "non-root-user"))
             subject->user_repair = repair;
         APPEND(arena, subject->repairs, repair);
