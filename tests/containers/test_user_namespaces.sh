@@ -59,7 +59,7 @@ stop_rootless() {
 }
 
 start_rootless_docker() {
-    command -v rootlesskit >/dev/null || skip "rootlesskit is not installed"
+    command -v rootlesskit >/dev/null || fail "rootlesskit is not installed"
     mkdir home
     # shellcheck disable=SC2016
     start_rootless docker.sock rootlesskit --net slirp4netns --cidr 198.51.100.0/24 \
