@@ -12,8 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { OUT_OF_MEMORY_STATUS = 2 }; /* as out_of_memory() exits */
-
 struct header {
     uint64_t size;
     int32_t failed;

@@ -19,7 +19,7 @@ struct arena_block {
 #ifdef IN_LAUNCHER
 enum { FAILURE_STATUS = 125 };
 #else
-enum { FAILURE_STATUS = 2 };
+enum { FAILURE_STATUS = OUT_OF_MEMORY_STATUS };
 #endif
 
 void out_of_memory(void)

@@ -7,6 +7,9 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+/* That of out_of_memory(), in every program but harden-run. */
+enum { OUT_OF_MEMORY_STATUS = 2 };
+
 _Noreturn void out_of_memory(void);
 
 /* For the result of any allocator, a library's included. */

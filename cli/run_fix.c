@@ -95,10 +95,8 @@ static bool add_round(struct arena *arena, struct fix_account *whole, struct fix
         made |= repair->state == REPAIR_MADE;
     }
     whole->repairs = repairs;
-    FOR_EACH (file, round.files)
-        strings_add_once(arena, &whole->files, *file);
-    FOR_EACH (note, round.notes)
-        strings_add_once(arena, &whole->notes, *note);
+    strings_add_each_once(arena, &whole->files, round.files);
+    strings_add_each_once(arena, &whole->notes, round.notes);
     if (whole->undo.count == 0)
         whole->undo = round.undo;
     return made;

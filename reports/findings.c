@@ -85,8 +85,7 @@ const char *group_rules(struct arena *arena, const struct report *report, const 
     FOR_EACH (result, group->results) {
         strings_add_once(arena, &ids, (*result)->rule->id);
         struct strings numbers = standard_controls(report->standard, (*result)->rule);
-        FOR_EACH (number, numbers)
-            strings_add_once(arena, &controls, *number);
+        strings_add_each_once(arena, &controls, numbers);
     }
     if (controls.count == 0)
         return shortened_list(arena, ids);

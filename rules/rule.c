@@ -289,8 +289,7 @@ int rules_select(struct arena *arena, struct rules rules, const char *profile,
     FOR_EACH (rule, rules) {
         if (text_equal(profile, "all") || strings_contain(rule->profiles, profile))
             APPEND(arena, *selected, *rule);
-        FOR_EACH (name, rule->profiles)
-            strings_add_once(arena, &profiles, *name);
+        strings_add_each_once(arena, &profiles, rule->profiles);
     }
     strings_add_once(arena, &profiles, "all");
     if (selected->count == 0)

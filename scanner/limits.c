@@ -89,7 +89,7 @@ static const struct mount_entry *find_mount(struct arena *arena, struct mount_ta
                                  : text_equal(mount->type, "cgroup2");
         const char *rest = serves ? path_beneath(path, mount->root) : NULL;
         if (rest && !text_starts_with(rest, "..") &&
-            access(path_join(arena, mount->mount_point, rest), F_OK) == 0)
+            file_exists_in(arena, mount->mount_point, rest))
             return mount;
     }
     return NULL;
@@ -159,8 +159,8 @@ static bool read_mounts(const struct scan *scan, int fd, struct mount_table *mou
 void record_limits(struct scan *scan)
 {
     static const char *const names[] = {"memory", "cpu", "pids"};
-    AUTO_CLOSE int own_fd = scan->from_inside ? open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC)
-                                              : machine_open_process();
+    AUTO_CLOSE int own_fd =
+        scan->from_inside ? process_open_own_directory() : machine_open_process();
     struct mount_table mounts = {0};
     bool readable =
         scan->cgroup_fd >= 0 && read_mounts(scan, own_fd, &mounts) &&

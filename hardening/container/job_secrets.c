@@ -16,8 +16,7 @@ int job_choose_secrets(struct container_job *job, struct error *error)
     struct strings names = {0};
     if (job->all_secrets)
         names = secrets_in_config(arena, &job->original);
-    FOR_EACH (name, job->secret_names)
-        strings_add_once(arena, &names, *name);
+    strings_add_each_once(arena, &names, job->secret_names);
     if (secrets_choose(arena, &job->original, names, &job->secrets, error) < 0)
         return -1;
     FOR_EACH (secret, job->secrets) {

@@ -75,7 +75,7 @@ static int read_change(struct arena *arena, const json_t *entry, struct change *
         {"files", &change->files},
     };
     FOR_EACH_IN_TABLE (field, texts)
-        *field->text = arena_strdup(arena, json_text_at(entry, field->key));
+        *field->text = json_copy_text(arena, entry, field->key);
     change->restart_tries = json_integer_at(entry, "restart_tries");
     change->stopped = json_is_true(json_at(entry, "stopped"));
     change->done = json_is_true(json_at(entry, "done"));
@@ -160,7 +160,7 @@ int journal_add(struct journal *journal, const struct container *original, struc
     change.id = state_new_id(journal->arena);
     change.engine = original->engine;
     change.original = original->id;
-    change.restart_policy = arena_strdup(journal->arena, json_text_at(restart, "Name"));
+    change.restart_policy = json_copy_text(journal->arena, restart, "Name");
     change.restart_tries = json_integer_at(restart, "MaximumRetryCount");
     APPEND(journal->arena, journal->changes, change);
     return journal_save(journal, error);

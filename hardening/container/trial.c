@@ -118,16 +118,6 @@ int trial_run(struct arena *arena, const struct baseline *baseline, struct conta
     return 0;
 }
 
-size_t count_working(const json_t *report, const char *list)
-{
-    size_t count = 0;
-    size_t index = 0;
-    json_t *entry = NULL;
-    json_array_foreach (json_at(report, list), index, entry)
-        count += text_equal(json_text_at(entry, "status"), "ok");
-    return count;
-}
-
 const char *with_unproven_servers(struct arena *arena, const char *summary, const json_t *report)
 {
     struct strings names = {0};

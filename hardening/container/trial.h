@@ -32,8 +32,5 @@ MUST_CHECK int trial_run(struct arena *arena, const struct baseline *baseline,
                          struct container *container, struct container_trial *trial,
                          struct error *error);
 
-/* How many of a report's "servers" or "checks" passed. */
-size_t count_working(const json_t *report, const char *list);
-
 /* `summary`, and the servers of the report that failed or were not started. */
 const char *with_unproven_servers(struct arena *arena, const char *summary, const json_t *report);

@@ -280,8 +280,7 @@ static void learn_hidden(struct mask *mask, const struct edit *edit)
         strings_add_once(mask->arena, &mask->secrets, **value ? *value : NULL);
     }
     struct strings spellings = spellings_find(mask->arena, edit->before, edit->hidden);
-    FOR_EACH (spelling, spellings)
-        strings_add_once(mask->arena, &mask->secrets, *spelling);
+    strings_add_each_once(mask->arena, &mask->secrets, spellings);
 }
 
 static void learn_secrets(struct mask *mask, struct edits edits, struct revisions revisions)

@@ -77,7 +77,7 @@ static bool read_step(struct arena *arena, const json_t *entry, struct step *ste
         kind++;
     *step = (struct step){(enum step_kind)kind, bytes_from_json(arena, json_at(entry, "path")).data,
                           bytes_from_json(arena, json_at(entry, "before")),
-                          arena_strdup(arena, json_text_at(entry, "after"))};
+                          json_copy_text(arena, entry, "after")};
     return kind < COUNT_OF(kind_names) && text_starts_with(step->path, "/") &&
            (kind == STEP_FOLDER || step->after) && (kind != STEP_CHANGE || step->before.data);
 }
@@ -92,7 +92,7 @@ int records_read(const struct records *records, size_t index, struct record *rec
     if (file_read(&scratch, AT_FDCWD, path, LARGEST_RECORD, &text, error) < 0)
         return -1;
     json_auto_t *document = json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
-    *record = (struct record){path, arena_strdup(arena, json_text_at(document, "id")), {0}};
+    *record = (struct record){path, json_copy_text(arena, document, "id"), {0}};
     if (!text_equal(json_text_at(document, "format"), FORMAT_NAME) ||
         json_integer_at(document, "version") != FORMAT_VERSION || !record->id ||
         strchr(record->id, '/'))

@@ -140,8 +140,7 @@ static int merge_edit(struct arena *arena, struct edit *first, const struct edit
     struct strings hidden = {0};
     FOR_EACH (value, first->hidden)
         APPEND(arena, hidden, *value);
-    FOR_EACH (value, second->hidden)
-        strings_add_once(arena, &hidden, *value);
+    strings_add_each_once(arena, &hidden, second->hidden);
 
     struct span result;
     if (first->kind != second->kind || first->before.size != second->before.size ||

@@ -145,8 +145,7 @@ static struct lesson merge_namesakes(struct arena *arena, struct lessons lessons
         struct strings *to[] = {&merged.needs.read, &merged.needs.write, &merged.needs.egress,
                                 &merged.variables};
         for (size_t i = 0; i < COUNT_OF(from); i++)
-            FOR_EACH (item, from[i])
-                strings_add_once(arena, to[i], *item);
+            strings_add_each_once(arena, to[i], from[i]);
     }
     return merged;
 }

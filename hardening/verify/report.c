@@ -11,15 +11,27 @@
 
 static const char *const sections[] = {"servers", "checks"};
 
-size_t verify_count(const json_t *report, const char *status)
+static size_t count_in(const json_t *report, const char *list, const char *status)
 {
     size_t count = 0;
     size_t index = 0;
     const json_t *entry = NULL;
-    FOR_EACH_IN_TABLE (section, sections)
-        json_array_foreach (json_at(report, *section), index, entry)
-            count += text_equal(json_text_at(entry, "status"), status);
+    json_array_foreach (json_at(report, list), index, entry)
+        count += text_equal(json_text_at(entry, "status"), status);
     return count;
+}
+
+size_t verify_count(const json_t *report, const char *status)
+{
+    size_t count = 0;
+    FOR_EACH_IN_TABLE (section, sections)
+        count += count_in(report, *section, status);
+    return count;
+}
+
+size_t count_working(const json_t *report, const char *list)
+{
+    return count_in(report, list, "ok");
 }
 
 static void describe_entry(struct arena *arena, const json_t *entry, const char *kind,

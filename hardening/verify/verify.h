@@ -33,6 +33,9 @@ json_t *verify_run(const struct checklist *checklist, const struct container *co
 /* How many of its servers and checks have that status. */
 size_t verify_count(const json_t *report, const char *status);
 
+/* How many of a report's "servers" or "checks" passed. */
+size_t count_working(const json_t *report, const char *list);
+
 /* A server or check that worked before, and does not now or has lost a tool. */
 struct regression {
     const char *name;    /* "the server 'memory'", "the check 'workspace'" */

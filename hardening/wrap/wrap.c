@@ -53,8 +53,7 @@ static int make_prefix(struct pass *pass, const struct mcp_server_entry *entry,
     const struct wrap_request *request = pass->request;
     struct arena *arena = pass->editor.arena;
     struct wrap_choice choice = choice_for(pass, entry);
-    FOR_EACH (setting, choice.stored)
-        strings_add_once(arena, &wrapped.stored, *setting);
+    strings_add_each_once(arena, &wrapped.stored, choice.stored);
     if (request->choices && wrapped.launcher) {
         *prefix = wrapped_command_prefix(arena, &wrapped);
         return 0;

@@ -71,8 +71,7 @@ int declared_rules(struct draft *draft, const struct choice *choice,
                 return error_wrap(draft->error, "%s", entry->origin);
             strings_add_once(draft->arena, &sandbox->egress, entry->text);
         }
-        FOR_EACH (call, source->grants.calls)
-            strings_add_once(draft->arena, &sandbox->extra_calls, *call);
+        strings_add_each_once(draft->arena, &sandbox->extra_calls, source->grants.calls);
         const struct policy_limits *limits = &source->grants.limits;
         override(&sandbox->limits.memory, limits->memory);
         override(&sandbox->limits.processes, limits->processes);

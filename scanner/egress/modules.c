@@ -12,8 +12,7 @@ bool module_is_unloaded(const char *name)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     /* Without sysfs every module would look unloaded. */
-    if (access(path_join(&arena, "/sys/module", name), F_OK) == 0 ||
-        access("/sys/module/kernel", F_OK) < 0)
+    if (file_exists_in(&arena, "/sys/module", name) || access("/sys/module/kernel", F_OK) < 0)
         return false;
 
     /* Code that is built in need not show in /sys/module either. */

@@ -84,7 +84,7 @@ static int read_last_pid(void)
 int roster_take(struct arena *arena, struct roster *roster, struct error *error)
 {
     CLEANUP(arena_free) struct arena scratch = {0};
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     roster->own.namespaces[NS_PID] = process_namespace(own_fd, NS_PID);
     roster->own = describe(roster, getpid(), own_fd, &(struct process_stat){0});
     roster->last_pid = read_last_pid();

@@ -268,7 +268,7 @@ static void follow_supervisors(struct search *search, int init_fd)
 void list_runtimes(struct listing *listing)
 {
     struct search search = {.listing = listing};
-    AUTO_CLOSE int own_fd = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int own_fd = process_open_own_directory();
     AUTO_CLOSE int init_fd = open("/proc/1", O_PATH | O_DIRECTORY | O_CLOEXEC);
     FOR_EACH_IN_TABLE (folder, usual_folders) {
         read_tasks(&search, init_fd, *folder);

@@ -49,7 +49,7 @@ static void add_member(struct loader *loader, struct sudo_list *list, const json
 {
     struct sudo_member member = {
         .name = copy_or_empty(loader, json, "name"),
-        .arguments = arena_strdup(loader->arena, json_text_at(json, "arguments")),
+        .arguments = json_copy_text(loader->arena, json, "arguments"),
         .negated = json_at(json, "negated"),
         .digest = json_at(json, "digest"),
     };
@@ -104,7 +104,7 @@ static int add_defaults(struct loader *loader, const char *path, const json_t *s
                    {.scope = scope,
                     .members = members,
                     .name = copy_or_empty(loader, setting, "name"),
-                    .value = arena_strdup(loader->arena, json_text_at(setting, "value")),
+                    .value = json_copy_text(loader->arena, setting, "value"),
                     .on = !json_is_false(json_at(setting, "value"))});
     return 0;
 }

@@ -142,8 +142,7 @@ void find_folders(struct findings *findings)
 
     size_t budget = MAX_NAMES_TRIED;
     struct strings tops = add_subfolders(findings, "/", &budget);
-    FOR_EACH (top, tops)
-        strings_add_once(arena, &paths, *top);
+    strings_add_each_once(arena, &paths, tops);
     FOR_EACH (path, paths)
         if (!text_equal(*path, "/"))
             add_subfolders(findings, *path, &budget);

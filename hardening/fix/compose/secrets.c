@@ -1,5 +1,6 @@
 /* A credential leaves the environment for a file outside the repository, which Compose mounts as a
  * secret. Compose's other source, a variable, cannot be used with a read-only root. */
+#include "base/file.h"
 #include "hardening/fix/compose/remedies.h"
 #include "hardening/paths.h"
 #include "hardening/plan/plan.h"
@@ -42,7 +43,7 @@ static bool is_taken(const struct compose_cure *cure, const char *name)
     const struct compose_project *project = cure->project;
     return node_child(node_at(project->composition.tree, "secrets"), name) ||
            strings_contain(project->secret_names, name) ||
-           access(path_join(arena, project->patient->options->secrets_folder, name), F_OK) == 0;
+           file_exists_in(arena, project->patient->options->secrets_folder, name);
 }
 
 /* The files of one folder share a folder of secrets, and may give one service different values. */

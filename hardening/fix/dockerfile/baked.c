@@ -145,8 +145,7 @@ static bool lend(struct search *search, const struct instruction *from, const ch
         return false;
 
     struct baked_secret *secret = keep(search, name, value);
-    FOR_EACH (variable, reach.variables)
-        strings_add_once(arena, &secret->variables, *variable);
+    strings_add_each_once(arena, &secret->variables, reach.variables);
     FOR_EACH (loan, reach.loans) {
         if (hindrance(search, loan->run, loan->name, NULL))
             continue;
@@ -312,8 +311,7 @@ static void search_copy(struct search *search, const struct instruction *copy,
         }
         if (by_name)
             replace(search, copy->start, copy->end, "");
-        FOR_EACH (file, files)
-            strings_add_once(search->arena, &search->baked.env_files, *file);
+        strings_add_each_once(search->arena, &search->baked.env_files, files);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "scanner/mounts/mountinfo.h"
+#include "scanner/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +51,7 @@ int own_files_open(struct own_files *files, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct mount_table table;
-    AUTO_CLOSE int self = open("/proc/self", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CLOSE int self = process_open_own_directory();
     const char *missing = self < 0 || mountinfo_read(&arena, self, &table, error) < 0
                               ? "its mounts cannot be read"
                               : missing_sign(table);

@@ -2,6 +2,7 @@
  * so, the paths that it and its policy have there. */
 #include "hardening/fix/mcp/config.h"
 
+#include "base/file.h"
 #include "formats/compose/load.h"
 #include "formats/launcher_note.h"
 #include "hardening/edit/user_file.h"
@@ -57,7 +58,7 @@ static const char *compose_file_in(struct arena *arena, const char *folder)
 {
     struct strings names = text_split(arena, span_of(COMPOSE_DEFAULT_NAMES), " ");
     FOR_EACH (name, names)
-        if (access(path_join(arena, folder, *name), F_OK) == 0)
+        if (file_exists_in(arena, folder, *name))
             return path_join(arena, folder, *name);
     return NULL;
 }

@@ -54,7 +54,7 @@ static struct strings choose_files(const struct stand *stand)
     FOR_EACH (candidate, usual) {
         if (text_equal(*candidate, name) && !is_passed_over(arena, folder, name))
             return words;
-        if (access(path_join(arena, folder, *candidate), F_OK) == 0)
+        if (file_exists_in(arena, folder, *candidate))
             break;
     }
     APPEND(arena, words, arena_printf(arena, "--file=%s", name));
