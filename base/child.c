@@ -75,11 +75,21 @@ void child_stop(struct child *child)
     stop_and_reap(child);
 }
 
-void child_step_aside(const char *name)
+static void handle_endings(sighandler_t handler)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
     FOR_EACH_IN_TABLE (number, signals)
-        signal(*number, SIG_IGN);
+        signal(*number, handler);
+}
+
+void child_heed_signals(void)
+{
+    handle_endings(SIG_DFL);
+}
+
+void child_step_aside(const char *name)
+{
+    handle_endings(SIG_IGN);
     setsid();
     prctl(PR_SET_PDEATHSIG, 0);
     prctl(PR_SET_NAME, name);

@@ -26,10 +26,6 @@ inventory() {
     ls -A "$TMPDIR"
 }
 
-is_as_before() {
-    [ "$(inventory)" = "$before" ]
-}
-
 fix() {
     before=$(inventory)
     audit --fix --verify "$@"
@@ -107,17 +103,49 @@ test_a_project_that_asks_for_the_host_is_not_started() {
     expect_equal "$(docker events --since "$began" --until "$(date +%s.%N)" -f event=create)" ""
 }
 
-test_an_interrupted_trial_leaves_nothing() {
-    need_compose
-    write_project true
+# interrupt_when COMMAND...: Ctrl-C for a trial of compose.yaml, once that succeeds.
+interrupt_when() {
     cp compose.yaml original
     before=$(inventory)
     setsid env --default-signal=INT mcpaudit --fix --verify compose.yaml >report 2>&1 &
-    wait_for sh -c 'docker ps -q | grep .'
+    wait_for "$@"
     kill -INT -- "-$!"
     wait "$!" || true
-    wait_for is_as_before
+    wait_for guard_is_done
+    expect_equal "$(inventory)" "$before" "what the engine has"
     cmp compose.yaml original
+}
+
+guard_is_done() {
+    ! pgrep -x trial-guard -r R,S,D
+}
+
+test_an_interrupted_trial_leaves_nothing() {
+    need_compose
+    write_project true
+    interrupt_when sh -c 'docker ps -q -f label=com.docker.compose.service | grep .'
+}
+
+# The builder finishes a COPY whether or not its client is there, and this one takes a while.
+test_an_interrupted_build_is_ended_and_leaves_no_layer() {
+    need_compose
+    write_project true
+    (cd data && seq 5000 | xargs touch)
+    printf '%s\n' 'FROM base' 'COPY data /copy' 'RUN sleep 1000' >Dockerfile
+    interrupt_when sh -c "grep 'Step 2/' $TMPDIR/*/log"
+}
+
+test_a_failed_build_leaves_nothing_of_its_own_or_of_another_service() {
+    need_compose
+    mkdir early late
+    (cd late && seq 5000 | xargs touch)
+    printf '%s\n' 'FROM base' 'ENV STEP=first' 'RUN false' >early/Dockerfile
+    printf '%s\n' 'FROM base' 'COPY . /'{1,2,3,4,5} >late/Dockerfile
+    echo 'services: {early: {build: early}, late: {build: late}}' >compose.yaml
+    fix compose.yaml
+    expect_text report "returned a non-zero code"
+    sleep 1
+    expect_equal "$(inventory)" "$before" "what the engine has a moment later"
 }
 
 test_a_user_without_root_is_rid_of_what_a_container_wrote() {

@@ -139,12 +139,25 @@ static int run_on_model(const struct stand *stand, const char *model, struct str
     return tool_run(testbed, call, error);
 }
 
+/* One at a time: when a build fails, Compose cuts the others off, and the classic builder then
+ * finishes a layer that the log does not name. */
+static int build_each(const struct stand *stand, const char *path, const json_t *model,
+                      struct error *error)
+{
+    const char *name = NULL;
+    const json_t *service = NULL;
+    json_object_foreach (json_at(model, "services"), name, service)
+        if (json_at(service, "build") &&
+            run_on_model(stand, path, WORDS("build", "--force-rm", "--", name), error) < 0)
+            return -1;
+    return 0;
+}
+
 static int bring_up(const struct stand *stand, const json_t *model, struct error *error)
 {
     const char *path = path_join(stand->testbed->arena, stand->testbed->folder, "project.json");
     AUTO_FREE char *text = must_have(json_dumps(model, JSON_INDENT(1)));
-    if (file_replace(path, span_of(text), error) < 0 ||
-        run_on_model(stand, path, WORDS("build", "--force-rm"), error) < 0)
+    if (file_replace(path, span_of(text), error) < 0 || build_each(stand, path, model, error) < 0)
         return -1;
     return run_on_model(stand, path, WORDS("up", "-d", "--no-build"), error);
 }

@@ -3,23 +3,21 @@
 #include "base/file.h"
 #include "engine/tar.h"
 #include "formats/json_values.h"
+#include "hardening/fix/trial/builds.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define REPLICA_NAME "files"
-#define LARGEST_LOG (256 * MIB)
 
 /* The engine goes on with a request whose sender has died, so the guard sweeps more than once. */
-enum { GUARD_SWEEPS = 3, GUARD_PAUSE_MS = 500, SHORT_ID = 12 };
+enum { GUARD_SWEEPS = 3, GUARD_PAUSE_MS = 500 };
 
 const char *testbed_log_path(const struct testbed *testbed)
 {
@@ -61,8 +59,7 @@ int testbed_create(const struct testbed *testbed, json_t *body, const char **id,
     return answer ? 0 : -1;
 }
 
-/* The label is looked at again, so that nothing of the user's hangs on an engine's filter. */
-static bool is_marked(const struct testbed *testbed, const json_t *item)
+bool testbed_marks(const struct testbed *testbed, const json_t *item)
 {
     const json_t *label = json_object_get(json_at(item, "Labels"), TESTBED_LABEL);
     return text_equal(json_string_value(label), testbed->name);
@@ -77,7 +74,8 @@ static int remove_all(const struct testbed *testbed, const char *kind, const cha
     const json_t *item = NULL;
     json_array_foreach (list, index, item) {
         const char *id = json_text_at(item, json_at(item, "Id") ? "Id" : "Name");
-        if (!id || !is_marked(testbed, item))
+        /* Looked at again, so that nothing of the user's hangs on an engine's filter. */
+        if (!id || !testbed_marks(testbed, item))
             continue;
         if (json_at(item, "ImageID"))
             *image = json_copy_text(testbed->arena, item, "ImageID");
@@ -121,60 +119,11 @@ int testbed_clear(struct testbed *testbed, struct error *error)
     return folder_remove(testbed->replica.root, error);
 }
 
-static bool was_there_before(const struct testbed *testbed, const json_t *image)
-{
-    size_t index = 0;
-    const json_t *old = NULL;
-    json_array_foreach (testbed->images_before, index, old)
-        if (json_equal(json_at(old, "Id"), json_at(image, "Id")))
-            return true;
-    return false;
-}
-
-/* An earlier stage of a build has no label, and neither has what a failed one leaves. */
-static bool is_layer_of_a_build(const struct testbed *testbed, const json_t *image, struct span log)
-{
-    const char *tag = json_string_value(json_array_get(json_at(image, "RepoTags"), 0));
-    const char *digits = strchr(span_of(json_text_at(image, "Id")).data, ':');
-    return digits && strlen(digits) > SHORT_ID && (!tag || text_starts_with(tag, "<none>")) &&
-           log.size > 0 && memmem(log.data, log.size, digits + 1, SHORT_ID) &&
-           !was_there_before(testbed, image);
-}
-
-/* One that another is built on can go only after that, hence the rounds. */
-static int remove_images(const struct testbed *testbed, struct error *error)
-{
-    struct span log = {0};
-    struct error unread;
-    if (file_read(testbed->arena, AT_FDCWD, testbed_log_path(testbed), LARGEST_LOG, &log, &unread) <
-        0)
-        log.size = 0;
-    for (size_t removed = 1; removed > 0;) {
-        json_auto_t *images = engine_get(&testbed->engine, "/images/json?all=1", error);
-        bool left = !images;
-        size_t index = 0;
-        const json_t *image = NULL;
-        removed = 0;
-        json_array_foreach (images, index, image) {
-            if (!is_marked(testbed, image) && !is_layer_of_a_build(testbed, image, log))
-                continue;
-            const char *path = arena_printf(testbed->arena, "/images/%s?noprune=1&force=%d",
-                                            json_text_at(image, "Id"), is_marked(testbed, image));
-            json_auto_t *answer = engine_call(&testbed->engine, "DELETE", path, NULL, error);
-            removed += answer != NULL;
-            left |= !answer && is_marked(testbed, image);
-        }
-        if (removed == 0 && left)
-            return -1;
-    }
-    return 0;
-}
-
 static int sweep(struct testbed *testbed, struct error *error)
 {
     if (testbed_clear(testbed, error) < 0)
         return -1;
-    return testbed->no_engine ? 0 : remove_images(testbed, error);
+    return testbed->no_engine ? 0 : builds_remove(testbed, error);
 }
 
 static void clear_up(void *context)

@@ -32,11 +32,14 @@ MUST_CHECK int testbed_clear(struct testbed *testbed, struct error *error);
 /* Removes everything. */
 MUST_CHECK int testbed_close(struct testbed *testbed, struct error *error);
 
-/* The file that builds print to. The layers that it names are removed with the rest. */
+/* The file that builds print to. The steps and layers that it names are removed with the rest. */
 const char *testbed_log_path(const struct testbed *testbed);
 
 /* The engine's list of the testbed's "containers", "networks", "volumes" or "images". */
 json_t *testbed_list(const struct testbed *testbed, const char *kind, struct error *error);
+
+/* Whether an item of an engine's list has the testbed's label. */
+bool testbed_marks(const struct testbed *testbed, const json_t *item);
 
 /* Its description; an error if the engine would have to pull it. */
 json_t *testbed_find_image(const struct testbed *testbed, const char *name, struct error *error);
