@@ -115,7 +115,8 @@ int helper_start(struct arena *arena, struct helper *helper, struct error *error
 {
     helper->name = keeper_new_name(arena, error);
     if (!helper->name ||
-        keeper_start(&helper->keeper, (struct keeper_job){make, discard, helper}, error) < 0)
+        keeper_start(&helper->keeper, (struct keeper_job){make, discard, .context = helper},
+                     error) < 0)
         return error_wrap(error, "cannot make the helper container");
     struct container container = {helper->engine, .id = helper->name};
     if (exec_attach(&helper->streams, &helper->engine, helper->name, error) == 0 &&

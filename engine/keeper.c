@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { ENGINE_TIMEOUT_MS = 25000 };
+enum { ENGINE_TIMEOUT_MS = 25000, SLOW_TIMEOUT_MS = 3600000 };
 
 const char *keeper_new_name(struct arena *arena, struct error *error)
 {
@@ -35,12 +35,12 @@ static void keep(int socket, void *context)
 }
 
 /* The keeper must not be killed for being late, as child_receive() would have it. */
-static int hear(const struct child *keeper, struct error *error)
+static int hear(const struct child *keeper, int timeout_ms, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
     struct child listener = {.socket = keeper->socket};
     struct span nothing;
-    return child_receive(&listener, &arena, ENGINE_TIMEOUT_MS, KIB, &nothing, error);
+    return child_receive(&listener, &arena, timeout_ms, KIB, &nothing, error);
 }
 
 static void let_go(struct child *keeper)
@@ -53,7 +53,7 @@ int keeper_start(struct child *keeper, struct keeper_job job, struct error *erro
 {
     if (child_start(keeper, keep, &job, error) < 0)
         return -1;
-    if (hear(keeper, error) == 0)
+    if (hear(keeper, job.is_slow ? SLOW_TIMEOUT_MS : ENGINE_TIMEOUT_MS, error) == 0)
         return 0;
     let_go(keeper);
     return -1;
@@ -63,7 +63,7 @@ int keeper_finish(struct child *keeper, struct error *error)
 {
     shutdown(keeper->socket, SHUT_WR);
     struct error problem;
-    int result = hear(keeper, &problem);
+    int result = hear(keeper, ENGINE_TIMEOUT_MS, &problem);
     let_go(keeper);
     if (result < 0)
         *error = problem;

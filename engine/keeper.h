@@ -10,6 +10,7 @@ struct keeper_job {
     /* Also called after `make` has failed. */
     int (*discard)(const void *context, struct error *error);
     const void *context;
+    bool is_slow; /* whether `make` gets an hour, and not seconds */
 };
 
 /* "mcpaudit-" and a random number, or NULL. */

@@ -74,7 +74,7 @@ int sample_start(struct arena *arena, struct sample *sample, const struct engine
     if (!sample->name)
         return -1;
     struct job job = {image, sample->name};
-    return keeper_start(&sample->keeper, (struct keeper_job){run, discard, &job}, error);
+    return keeper_start(&sample->keeper, (struct keeper_job){run, discard, .context = &job}, error);
 }
 
 int sample_remove(struct sample *sample, struct error *error)

@@ -175,6 +175,34 @@ test_verify_keeps_sudo_for_an_image_that_needs_it() {
     expect_equal "$(docker ps -aq)$(docker images | grep mcpaudit-)" ""
 }
 
+no_keeper_runs() {
+    ! pgrep -x engine-keeper -r R,S,D
+}
+
+# kill_fix OPTION...: once it has a container running.
+kill_fix() {
+    local before
+    before=$(docker images -aq | sort)
+    mcpaudit "$@" >/dev/null 2>&1 &
+    wait_for sh -c 'docker ps -q | grep .'
+    kill -KILL "$!"
+    wait_for no_keeper_runs
+    expect_equal "$(docker ps -aq; docker images -aq | sort)" "$before" "what the engine has"
+}
+
+test_a_killed_fix_leaves_no_container_and_no_layer() {
+    printf '%s\n' 'version: 1' 'checks: [{name: long, run: [sleep, "20"]}]' >checks.yaml
+    kill_fix --fix --verify --policy checks.yaml --tag unborn image:agent
+
+    # Its find is slow, so that a step of the build is under way.
+    mkdir context
+    printf '%s\n' '#!/bin/sh' 'sleep 3; exec busybox find "$@"' >context/find
+    chmod +x context/find
+    printf '%s\n' 'FROM agent' 'COPY find /usr/local/bin/' >context/Dockerfile
+    docker build -q -t sluggish context >/dev/null 2>&1
+    kill_fix --fix=all --tag unborn image:sluggish
+}
+
 test_podman_builds_a_derivative_and_mounts_a_moved_secret() {
     slow
     start_podman

@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "engine/files.h"
 #include "engine/image.h"
-#include "engine/keeper.h"
 #include "engine/libarchive.h"
 #include "formats/json_values.h"
 #include "hardening/fix/dockerfile/recipe.h"
@@ -141,27 +140,57 @@ static int open_context(struct arena *arena, const struct original *original,
     return tar_pack(files.items, files.count, error);
 }
 
-const char *derivative_build(struct arena *arena, const struct original *original,
-                             const struct blueprint *blueprint, struct error *error)
+/* What a keeper is to make, from an archive or from a body. */
+struct order {
+    const struct endpoint *engine;
+    const char *name, *path;
+    int archive;
+    const json_t *body;
+};
+
+/* To its end even if nobody waits: the layers of a build that is cut off have no name. */
+static int build_image(const void *context, int socket, struct error *error)
 {
-    const char *name = keeper_new_name(arena, error);
-    AUTO_CLOSE int fd = name ? open_context(arena, original, blueprint, error) : -1;
-    if (fd < 0)
-        return NULL;
-    const char *path = arena_printf(arena, "/build?t=%s&rm=1&forcerm=1%s", name,
-                                    blueprint->needs_network ? "" : "&networkmode=none");
-    if (engine_upload(&original->engine, "POST", path, fd, error) < 0)
-        return NULL;
-    json_auto_t *built = ask(original, name, "json", error);
-    return built ? name : NULL;
+    (void)socket;
+    const struct order *order = context;
+    return engine_upload(order->engine, "POST", order->path, order->archive, error);
 }
 
-void derivative_drop(const struct original *original, const char *built)
+static int discard_image(const void *context, struct error *error)
 {
+    const struct order *order = context;
     CLEANUP(arena_free) struct arena arena = {0};
+    return engine_remove(order->engine, arena_printf(&arena, "/images/%s", order->name), error);
+}
+
+static void release(struct child *keeper)
+{
     struct error ignored;
-    if (engine_remove(&original->engine, arena_printf(&arena, "/images/%s", built), &ignored) < 0)
-        return;
+    if (keeper->pid > 0)
+        (void)!keeper_finish(keeper, &ignored);
+}
+
+int derivative_build(struct arena *arena, const struct original *original,
+                     const struct blueprint *blueprint, struct derivative *built,
+                     struct error *error)
+{
+    built->name = keeper_new_name(arena, error);
+    AUTO_CLOSE int fd = built->name ? open_context(arena, original, blueprint, error) : -1;
+    if (fd < 0)
+        return -1;
+    const char *path = arena_printf(arena, "/build?t=%s&rm=1&forcerm=1%s", built->name,
+                                    blueprint->needs_network ? "" : "&networkmode=none");
+    struct order order = {&original->engine, built->name, path, .archive = fd};
+    struct keeper_job job = {build_image, discard_image, &order, .is_slow = true};
+    if (keeper_start(&built->keeper, job, error) < 0)
+        return -1;
+    json_auto_t *image = ask(original, built->name, "json", error);
+    return image ? 0 : -1;
+}
+
+void derivative_drop(struct derivative *built)
+{
+    release(&built->keeper);
 }
 
 int derivative_publish(const struct original *original, const char *built, const char *name,
@@ -178,9 +207,24 @@ int derivative_publish(const struct original *original, const char *built, const
     return answer ? 0 : -1;
 }
 
-int throwaway_create(struct arena *arena, const char *image, bool only_for_files,
-                     struct container *container, struct error *error)
+static int create_container(const void *context, int socket, struct error *error)
 {
+    (void)socket;
+    const struct order *order = context;
+    json_auto_t *created = engine_call(order->engine, "POST", order->path, order->body, error);
+    return created ? 0 : -1;
+}
+
+static int discard_container(const void *context, struct error *error)
+{
+    const struct order *order = context;
+    return container_discard(order->engine, order->name, error);
+}
+
+int throwaway_create(struct arena *arena, const char *image, bool only_for_files,
+                     struct throwaway *throwaway, struct error *error)
+{
+    struct container *container = &throwaway->container;
     /* With its input held open, a shell or an agent that waits for a prompt stays alive. */
     json_auto_t *body = must_have(json_pack("{ss sb sb s{ss}}", "Image", image, "OpenStdin", true,
                                             "Tty", true, "HostConfig", "NetworkMode", "none"));
@@ -189,21 +233,19 @@ int throwaway_create(struct arena *arena, const char *image, bool only_for_files
     const char *name = keeper_new_name(arena, error);
     if (!name)
         return -1;
-    json_auto_t *created =
-        engine_call(&container->engine, "POST",
-                    arena_printf(arena, "/containers/create?name=%s", name), body, error);
-    if (!created)
+    const char *path = arena_printf(arena, "/containers/create?name=%s", name);
+    struct order order = {&container->engine, name, path, .body = body};
+    struct keeper_job job = {create_container, discard_container, &order, .is_slow = true};
+    if (keeper_start(&throwaway->keeper, job, error) < 0)
         return -1;
     container->id = name;
     return container_inspect(arena, name, container, error);
 }
 
-void throwaway_close(struct container *container)
+void throwaway_close(struct throwaway *throwaway)
 {
-    struct error ignored;
-    if (container->id && container_discard(&container->engine, container->id, &ignored) == 0)
-        container->id = NULL;
-    container_close(container);
+    release(&throwaway->keeper);
+    container_close(&throwaway->container);
 }
 
 int throwaway_stat(const struct container *container, const char *path, struct stat *status,

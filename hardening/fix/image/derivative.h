@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/container.h"
+#include "engine/keeper.h"
 #include "engine/tar.h"
 
 #include <sys/stat.h>
@@ -32,19 +33,31 @@ const char *derivative_name(struct arena *arena, const struct original *original
 bool derivative_is_current(const struct original *original, const struct blueprint *blueprint,
                            const char *name);
 
-/* Under a passing name, which it returns, and which derivative_drop() takes away. */
-const char *derivative_build(struct arena *arena, const struct original *original,
-                             const struct blueprint *blueprint, struct error *error);
-void derivative_drop(const struct original *original, const char *built);
+/* Under a passing name, which derivative_drop() or the end of this process takes away. */
+struct derivative {
+    const char *name;
+    struct child keeper;
+};
+
+MUST_CHECK int derivative_build(struct arena *arena, const struct original *original,
+                                const struct blueprint *blueprint, struct derivative *built,
+                                struct error *error);
+void derivative_drop(struct derivative *built);
 
 MUST_CHECK int derivative_publish(const struct original *original, const char *built,
                                   const char *name, struct error *error);
 
-/* A container of `image` with no network, not started. Start with {.engine}. If it is
+/* A container that throwaway_close() or the end of this process removes. */
+struct throwaway {
+    struct container container;
+    struct child keeper;
+};
+
+/* Of `image`, with no network, and not started. Start with {.container.engine}. If it is
  * `only_for_files` it has no command that could run. */
 MUST_CHECK int throwaway_create(struct arena *arena, const char *image, bool only_for_files,
-                                struct container *container, struct error *error);
-void throwaway_close(struct container *container);
+                                struct throwaway *throwaway, struct error *error);
+void throwaway_close(struct throwaway *throwaway);
 
 /* The owner and mode of a path in it. A link is not followed. */
 MUST_CHECK int throwaway_stat(const struct container *container, const char *path,

@@ -215,12 +215,12 @@ static int answer(struct study *study, struct repairs *repairs, struct error *er
 {
     struct arena *arena = study->arena;
     const json_t *config = json_at(study->original->inspect, "Config");
-    CLEANUP(throwaway_close) struct container files = {.engine = study->original->engine};
+    CLEANUP(throwaway_close) struct throwaway files = {.container.engine = study->original->engine};
     if (setting(study, "User") && !is_plain_word(setting(study, "User")))
         return error_set(error, "its USER is neither a name nor a number");
     if (throwaway_create(arena, study->original->id, true, &files, error) < 0)
         return -1;
-    study->files = &files;
+    study->files = &files.container;
     study->user = repair_for(arena, repairs, "non-root-user");
     study->sudo = repair_for(arena, repairs, "no-sudo");
     study->setuid = repair_for(arena, repairs, "no-setuid");
@@ -317,13 +317,11 @@ static int build(const struct study *study, const char *name, struct error *erro
         note(study, arena_printf(arena, "%s has these fixes already, and stays as it is.", name));
         return 0;
     }
-    const char *built = derivative_build(arena, study->original, &blueprint, error);
-    if (!built)
+    CLEANUP(derivative_drop) struct derivative built = {0};
+    if (derivative_build(arena, study->original, &blueprint, &built, error) < 0)
         return error_wrap(error, "cannot build %s%s", name,
                           blueprint.needs_network ? ", which fetches bubblewrap" : "");
-    int result = derivative_publish(study->original, built, name, error);
-    derivative_drop(study->original, built);
-    if (result < 0)
+    if (derivative_publish(study->original, built.name, name, error) < 0)
         return -1;
     note(study, arena_printf(arena, "The hardened image is %s; %s is unchanged.", name,
                              study->original->name));

@@ -30,19 +30,21 @@ static int take_baseline(struct proof *proof, struct error *error)
 {
     struct arena *arena = proof->arena;
     struct baseline *baseline = &proof->baseline;
-    CLEANUP(throwaway_close) struct container container = {.engine = proof->original->engine};
+    CLEANUP(throwaway_close)
+    struct throwaway throwaway = {.container.engine = proof->original->engine};
+    struct container *container = &throwaway.container;
     const char *failure = "it has no health check";
-    if (throwaway_create(arena, proof->original->id, false, &container, error) < 0 ||
-        start(proof, &container, error) < 0)
+    if (throwaway_create(arena, proof->original->id, false, &throwaway, error) < 0 ||
+        start(proof, container, error) < 0)
         return -1;
-    if (health_is_checked(&container) &&
-        health_check(arena, &container, health_patience_ms(&container), &failure, error) < 0)
+    if (health_is_checked(container) &&
+        health_check(arena, container, health_patience_ms(container), &failure, error) < 0)
         return -1;
     baseline->healthy = !failure;
-    baseline->report = verify_run(baseline->checklist, &container, error);
-    if (!baseline->report || container_inspect(arena, container.id, &container, error) < 0)
+    baseline->report = verify_run(baseline->checklist, container, error);
+    if (!baseline->report || container_inspect(arena, container->id, container, error) < 0)
         return -1;
-    if (!json_is_true(json_at(container.inspect, "State.Running")))
+    if (!json_is_true(json_at(container->inspect, "State.Running")))
         return error_set(error, "its command ends at once when it has no network or arguments");
     APPEND(arena, proof->request->remarks->notes,
            arena_printf(arena,
@@ -63,16 +65,18 @@ static void blame(struct proof *proof, struct regressions *broken, const char *n
 static int run(struct proof *proof, const char *image, struct regressions *broken,
                struct error *error)
 {
-    CLEANUP(throwaway_close) struct container container = {.engine = proof->original->engine};
+    CLEANUP(throwaway_close)
+    struct throwaway throwaway = {.container.engine = proof->original->engine};
+    struct container *container = &throwaway.container;
     struct container_trial trial = {0};
     struct error failure;
-    if (throwaway_create(proof->arena, image, false, &container, error) < 0)
+    if (throwaway_create(proof->arena, image, false, &throwaway, error) < 0)
         return -1;
-    if (start(proof, &container, &failure) < 0) {
+    if (start(proof, container, &failure) < 0) {
         blame(proof, broken, "the container's start", &failure);
         return 0;
     }
-    if (trial_run(proof->arena, &proof->baseline, &container, &trial, error) < 0)
+    if (trial_run(proof->arena, &proof->baseline, container, &trial, error) < 0)
         return -1;
     *broken = trial.regressions;
     return 0;
@@ -84,14 +88,12 @@ static int test(void *context, struct regressions *broken, struct error *error)
     struct blueprint blueprint = proof->make(proof->arena, proof->context);
     struct error failure;
     *broken = (struct regressions){0};
-    const char *built = derivative_build(proof->arena, proof->original, &blueprint, &failure);
-    if (!built) {
+    CLEANUP(derivative_drop) struct derivative built = {0};
+    if (derivative_build(proof->arena, proof->original, &blueprint, &built, &failure) < 0) {
         blame(proof, broken, "the build", &failure);
         return 0;
     }
-    int result = run(proof, built, broken, error);
-    derivative_drop(proof->original, built);
-    return result;
+    return run(proof, built.name, broken, error);
 }
 
 static int choose(struct proof *proof, struct repairs repairs, struct repair *wrapping,
