@@ -80,7 +80,7 @@ static void wind_down(struct run *run)
     int64_t began = monotonic_ms();
     for (int64_t grace = GRACE_MS; monotonic_ms() - began < grace;) {
         CLEANUP(arena_free) struct arena arena = {0};
-        struct span said;
+        struct span said = {0};
         struct error ignored;
         if (read_from(&arena, run->log, run->start, &said, &ignored) == 0 &&
             builds_are_classic(said)) {
