@@ -52,7 +52,7 @@ void builds_fail(const struct testbed *testbed, struct span output)
                              &ignored);
 }
 
-/* Compose 2 and later ignore --force-rm, and so keep the container of a step that failed. */
+/* Compose 5 ignores --force-rm, and so keeps the container of a step that failed. */
 static int remove_steps(const struct testbed *testbed, struct span log, struct error *error)
 {
     struct strings steps;
