@@ -75,24 +75,23 @@ void child_stop(struct child *child)
     stop_and_reap(child);
 }
 
-static void handle_endings(sighandler_t handler)
+void child_step_aside(const char *name)
 {
     static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
     FOR_EACH_IN_TABLE (number, signals)
-        signal(*number, handler);
-}
-
-void child_heed_signals(void)
-{
-    handle_endings(SIG_DFL);
-}
-
-void child_step_aside(const char *name)
-{
-    handle_endings(SIG_IGN);
+        signal(*number, SIG_IGN);
     setsid();
     prctl(PR_SET_PDEATHSIG, 0);
     prctl(PR_SET_NAME, name);
+}
+
+void child_reset_signals(void)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
 }
 
 bool child_try_answer(int socket, struct span answer, const struct error *failure)

@@ -26,8 +26,8 @@ void child_stop(struct child *child);
  * death, its terminal, its process group and its name. */
 void child_step_aside(const char *name);
 
-/* Before such a child's own child runs a program, which would inherit the ignored signals. */
-void child_heed_signals(void);
+/* Before a program is run, which would inherit the signals that are ignored or blocked. */
+void child_reset_signals(void);
 
 /* In the child: sends `answer`, or `failure` if that is not NULL. If nobody listens, the first ends
  * the child and the second returns false. */

@@ -14,6 +14,11 @@ struct span span_of(const char *text)
     return (struct span){text ? text : "", text ? strlen(text) : 0};
 }
 
+bool span_contains(struct span text, const char *part)
+{
+    return memmem(text.data ? text.data : "", text.size, part, strlen(part));
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) == 0;

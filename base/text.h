@@ -18,6 +18,7 @@ struct strings {
 };
 
 struct span span_of(const char *text);
+bool span_contains(struct span text, const char *part);
 
 /* These take NULL as a string that equals, starts with and ends with nothing. */
 bool text_equal(const char *a, const char *b);

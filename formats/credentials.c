@@ -71,8 +71,7 @@ static const char *safe_name(const struct search *search, struct span name,
                              const struct credential *credential)
 {
     if (name.size > 0 && name.size <= MAX_NAME_SIZE &&
-        !shape_find(search->detector, name, 0).kind &&
-        !memmem(name.data, name.size, credential->value, strlen(credential->value)))
+        !shape_find(search->detector, name, 0).kind && !span_contains(name, credential->value))
         return arena_copy(search->arena, name.data, name.size);
     return strstr(credential->kind, credential->value) ? HIDDEN : credential->kind;
 }

@@ -74,11 +74,6 @@ static bool starts_with(struct span text, const char *prefix)
     return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
 }
 
-static bool contains(struct span text, const char *part)
-{
-    return memmem(text.data, text.size, part, strlen(part));
-}
-
 /* How many bytes at the start are in `set`. */
 static size_t run_of(struct span text, const char *set)
 {
@@ -158,7 +153,7 @@ static bool is_reference(struct span value)
 {
     static const char *const openings[] = {"${", "$(", "{{", "{env:", "{file:"};
     FOR_EACH_IN_TABLE (opening, openings)
-        if (contains(value, *opening) && strchr(")}", value.data[value.size - 1]))
+        if (span_contains(value, *opening) && strchr(")}", value.data[value.size - 1]))
             return true;
     int first = byte_at(value, 0);
     int last = byte_at(value, value.size - 1);
@@ -178,8 +173,9 @@ static bool is_from_launcher(struct span value)
 
 static bool is_placeholder(struct span value)
 {
-    if (contains(value, "...") || contains(value, "***") || contains(value, "xxxxxxxx") ||
-        contains(value, "XXXXXXXX") || is_from_launcher(value))
+    if (span_contains(value, "...") || span_contains(value, "***") ||
+        span_contains(value, "xxxxxxxx") || span_contains(value, "XXXXXXXX") ||
+        is_from_launcher(value))
         return true;
     /* Much of a generated value is long runs, in which a short word can stand by chance. */
     bool has_word = false;
@@ -245,8 +241,8 @@ bool value_is_random(struct span value)
 
 bool value_is_textbook_password(struct span value)
 {
-    return run_of(value, "-._~!*%+=&" UPPER LOWER DIGITS) < value.size || contains(value, "%s") ||
-           value.size < 4 || run_of(value, "_" UPPER) == value.size ||
+    return run_of(value, "-._~!*%+=&" UPPER LOWER DIGITS) < value.size ||
+           span_contains(value, "%s") || value.size < 4 || run_of(value, "_" UPPER) == value.size ||
            word_in(value, PASSWORD_WORDS) || word_in(value, TOKEN_WORDS);
 }
 
@@ -282,9 +278,9 @@ static bool is_other_text(struct span value)
     FOR_EACH_IN_TABLE (opening, openings)
         if (starts_with(value, *opening))
             return true;
-    bool names_a_variable = run_of(value, "_" UPPER) == value.size && contains(value, "_");
+    bool names_a_variable = run_of(value, "_" UPPER) == value.size && span_contains(value, "_");
     return word_in(value, SETTING_VALUES) || names_a_variable || is_path(value) ||
-           is_version(value) || contains(value, "://");
+           is_version(value) || span_contains(value, "://");
 }
 
 bool option_names_a_secret(struct span option, struct span value)
@@ -295,7 +291,7 @@ bool option_names_a_secret(struct span option, struct span value)
     if (name < value.size)
         return word_in(skip(value, name), ":socket :once ");
     return run_of(value, "_" UPPER DIGITS) == name &&
-           (contains(value, "_") || name_evidence(value) != NAME_ORDINARY);
+           (span_contains(value, "_") || name_evidence(value) != NAME_ORDINARY);
 }
 
 static struct span trim(struct span value)
@@ -328,7 +324,7 @@ struct span value_secret(enum name_evidence evidence, struct span value)
     bool number = run_of(value, "-" DIGITS) == value.size;
     if (evidence == NAME_PASSWORD)
         return number && value.size < SHORTEST_PIN ? nothing : value;
-    if (value.size < SHORTEST_TOKEN || contains(value, " ") ||
+    if (value.size < SHORTEST_TOKEN || span_contains(value, " ") ||
         (number && value.size <= LONGEST_COUNTER))
         return nothing;
     return evidence == NAME_TOKEN || looks_generated(value) ? value : nothing;

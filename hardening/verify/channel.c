@@ -40,7 +40,7 @@ static bool take_message(struct channel *channel, json_t *message)
 
 bool channel_deliver(struct channel *channel, struct span text)
 {
-    if (!memmem(text.data, text.size, "jsonrpc", strlen("jsonrpc")))
+    if (!span_contains(text, "jsonrpc"))
         return false;
     json_auto_t *parsed = json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL);
     if (!parsed)

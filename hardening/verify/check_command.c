@@ -5,7 +5,7 @@
 
 static bool holds(const struct buffer *buffer, const char *text)
 {
-    return memmem(buffer_text(buffer), buffer->size, text, strlen(text));
+    return span_contains((struct span){buffer_text(buffer), buffer->size}, text);
 }
 
 static int run(struct program *program, const struct verify_job *job,

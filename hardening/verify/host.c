@@ -110,7 +110,7 @@ static bool has_marker(const struct family *family, int process_fd)
     struct span variables;
     struct error ignored;
     return file_read(&arena, process_fd, "environ", 8 * MIB, &variables, &ignored) == 0 &&
-           memmem(variables.data, variables.size, family->marker, strlen(family->marker));
+           span_contains(variables, family->marker);
 }
 
 /* Its descriptor if it is still the process that was counted, and the container's; or -1. */

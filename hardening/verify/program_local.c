@@ -2,6 +2,7 @@
  * back to it as a child, however it detaches, so that nothing can be left behind. */
 #include "hardening/verify/program.h"
 
+#include "base/child.h"
 #include "base/file.h"
 #include "hardening/verify/census.h"
 
@@ -54,15 +55,6 @@ static int open_terminal(int ours[STREAMS], int theirs[STREAMS])
     return ioctl(master, TIOCSWINSZ, &(struct winsize){.ws_row = 24, .ws_col = 80});
 }
 
-static void reset_signals(void)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-}
-
 static _Noreturn void give_up(const char *what, const char *name)
 {
     int cause = errno;
@@ -76,7 +68,7 @@ static _Noreturn void become(const struct verify_job *job, const struct exec_spe
     struct arena *arena = job->arena;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setsid();
-    reset_signals();
+    child_reset_signals();
     for (int i = 0; i < STREAMS; i++)
         dup2(streams[i], i);
     closefrom(STREAMS);

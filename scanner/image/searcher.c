@@ -89,7 +89,7 @@ static void send_credential(struct searcher *searcher, const struct credential *
 static bool is_script_with_exports(const char *path, struct span text)
 {
     return (text_ends_with(path, ".sh") || text_starts_with(text.data, "#!")) &&
-           memmem(text.data, text.size, "export ", strlen("export "));
+           span_contains(text, "export ");
 }
 
 /* The widest search comes first, since it seldom finds anything and a path is slow to judge. */
@@ -150,7 +150,7 @@ static bool looks_like_policy(const struct record *file, struct span text)
     if (file->is.size > LARGEST_LOOKALIKE || place_is_in_package(file->path))
         return false;
     FOR_EACH_IN_TABLE (mark, marks)
-        if (memmem(text.data, text.size, *mark, strlen(*mark)))
+        if (span_contains(text, *mark))
             return true;
     return false;
 }

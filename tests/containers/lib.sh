@@ -54,6 +54,11 @@ wait_for() {
     fail "timed out waiting for: $*"
 }
 
+# has_ended NAME: no process of that name is left, but for zombies.
+has_ended() {
+    ! pgrep -x "$1" -r R,S,D
+}
+
 # capture COMMAND...: leaves its output in ./report and ./errors, and its exit status in $status.
 capture() {
     status=0

@@ -175,10 +175,6 @@ test_verify_keeps_sudo_for_an_image_that_needs_it() {
     expect_equal "$(docker ps -aq)$(docker images | grep mcpaudit-)" ""
 }
 
-no_keeper_runs() {
-    ! pgrep -x engine-keeper -r R,S,D
-}
-
 # kill_fix OPTION...: once it has a container running.
 kill_fix() {
     local before
@@ -186,7 +182,7 @@ kill_fix() {
     mcpaudit "$@" >/dev/null 2>&1 &
     wait_for sh -c 'docker ps -q | grep .'
     kill -KILL "$!"
-    wait_for no_keeper_runs
+    wait_for has_ended engine-keeper
     expect_equal "$(docker ps -aq; docker images -aq | sort)" "$before" "what the engine has"
 }
 

@@ -111,13 +111,9 @@ interrupt_when() {
     wait_for "$@"
     kill -INT -- "-$!"
     wait "$!" || true
-    wait_for guard_is_done
+    wait_for has_ended trial-guard
     expect_equal "$(inventory)" "$before" "what the engine has"
     cmp compose.yaml original
-}
-
-guard_is_done() {
-    ! pgrep -x trial-guard -r R,S,D
 }
 
 test_an_interrupted_trial_leaves_nothing() {

@@ -10,15 +10,9 @@
 
 enum { SHORT_ID = 12 };
 
-/* A step may print any byte, so a log is no C string. */
-static bool mentions(struct span log, const char *text)
-{
-    return log.size > 0 && memmem(log.data, log.size, text, strlen(text));
-}
-
 bool builds_are_classic(struct span output)
 {
-    return mentions(output, "Step 1/");
+    return span_contains(output, "Step 1/");
 }
 
 /* Sets `*ids` to the containers that `log` names as steps. */
@@ -35,7 +29,7 @@ static int find_steps(const struct testbed *testbed, struct span log, struct str
     json_array_foreach (containers, index, container) {
         const char *id = json_copy_text(arena, container, "Id");
         if (id && strlen(id) > SHORT_ID &&
-            mentions(log, arena_printf(arena, " ---> Running in %.*s", SHORT_ID, id)))
+            span_contains(log, arena_printf(arena, " ---> Running in %.*s", SHORT_ID, id)))
             APPEND(arena, *ids, id);
     }
     return containers ? 0 : -1;
@@ -80,7 +74,7 @@ static bool is_layer_of_a_build(const struct testbed *testbed, const json_t *ima
     const char *tag = json_string_value(json_array_get(json_at(image, "RepoTags"), 0));
     const char *digits = strchr(span_of(json_text_at(image, "Id")).data, ':');
     return digits && strlen(digits) > SHORT_ID && (!tag || text_starts_with(tag, "<none>")) &&
-           mentions(log, arena_printf(testbed->arena, "%.*s", SHORT_ID, digits + 1)) &&
+           span_contains(log, arena_printf(testbed->arena, "%.*s", SHORT_ID, digits + 1)) &&
            !was_there_before(testbed, image);
 }
 

@@ -37,19 +37,18 @@ static _Noreturn void become(const struct run *run)
     struct strings words = text_split(arena, span_of(call->program), " ");
     FOR_EACH (argument, call->arguments)
         APPEND(arena, words, *argument);
-    APPEND(arena, words, NULL);
     FOR_EACH (variable, call->variables)
         putenv(arena_strdup(arena, *variable));
     setenv("DOCKER_HOST", arena_printf(arena, "unix://%s", testbed->engine.socket), 1);
     unsetenv("DOCKER_CONTEXT");
     setpgid(0, 0);
-    child_heed_signals();
+    child_reset_signals();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 && dup2(run->output, STDOUT_FILENO) >= 0 &&
         dup2(run->log, STDERR_FILENO) >= 0 && fcntl(testbed->guard.fd, F_SETFD, 0) == 0 &&
         (!call->directory || chdir(call->directory) == 0))
-        execvp(words.items[0], (char *const *)words.items);
+        execvp(words.items[0], strings_to_vector(arena, words));
     _exit(NOT_FOUND);
 }
 
