@@ -1,7 +1,6 @@
 #include "engine/helper.h"
 
 #include "base/file.h"
-#include "engine/keeper.h"
 #include "engine/tar.h"
 
 #include <errno.h>

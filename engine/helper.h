@@ -2,8 +2,8 @@
  * containers. It is made over the API alone. docs/collector.md explains each right. */
 #pragma once
 
-#include "base/child.h"
 #include "engine/exec.h"
+#include "engine/keeper.h"
 
 struct helper {
     struct endpoint engine;
@@ -12,7 +12,7 @@ struct helper {
     bool reads_filters; /* the kernel shows seccomp filters only to a process that has none */
 
     const char *name; /* of the container, and of an image that is made for it */
-    struct child keeper;
+    struct keeper keeper;
     struct exec streams;
 };
 

@@ -35,35 +35,36 @@ static void keep(int socket, void *context)
 }
 
 /* The keeper must not be killed for being late, as child_receive() would have it. */
-static int hear(const struct child *keeper, int timeout_ms, struct error *error)
+static int hear(const struct keeper *keeper, struct error *error)
 {
     CLEANUP(arena_free) struct arena arena = {0};
-    struct child listener = {.socket = keeper->socket};
+    struct child listener = {.socket = keeper->child.socket};
     struct span nothing;
-    return child_receive(&listener, &arena, timeout_ms, KIB, &nothing, error);
+    return child_receive(&listener, &arena, keeper->timeout_ms, KIB, &nothing, error);
 }
 
-static void let_go(struct child *keeper)
+static void let_go(struct keeper *keeper)
 {
-    close(keeper->socket);
-    *keeper = (struct child){0};
+    close(keeper->child.socket);
+    *keeper = (struct keeper){0};
 }
 
-int keeper_start(struct child *keeper, struct keeper_job job, struct error *error)
+int keeper_start(struct keeper *keeper, struct keeper_job job, struct error *error)
 {
-    if (child_start(keeper, keep, &job, error) < 0)
+    keeper->timeout_ms = job.is_slow ? SLOW_TIMEOUT_MS : ENGINE_TIMEOUT_MS;
+    if (child_start(&keeper->child, keep, &job, error) < 0)
         return -1;
-    if (hear(keeper, job.is_slow ? SLOW_TIMEOUT_MS : ENGINE_TIMEOUT_MS, error) == 0)
+    if (hear(keeper, error) == 0)
         return 0;
     let_go(keeper);
     return -1;
 }
 
-int keeper_finish(struct child *keeper, struct error *error)
+int keeper_finish(struct keeper *keeper, struct error *error)
 {
-    shutdown(keeper->socket, SHUT_WR);
+    shutdown(keeper->child.socket, SHUT_WR);
     struct error problem;
-    int result = hear(keeper, ENGINE_TIMEOUT_MS, &problem);
+    int result = hear(keeper, &problem);
     let_go(keeper);
     if (result < 0)
         *error = problem;

@@ -1,7 +1,6 @@
 #include "engine/sample.h"
 
 #include "engine/container.h"
-#include "engine/keeper.h"
 
 #include <poll.h>
 #include <string.h>

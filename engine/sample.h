@@ -4,10 +4,11 @@
 #pragma once
 
 #include "engine/image.h"
+#include "engine/keeper.h"
 
 /* Start with {0}. */
 struct sample {
-    struct child keeper;
+    struct keeper keeper;
     const char *name; /* the container's */
 };
 

@@ -163,10 +163,10 @@ static int discard_image(const void *context, struct error *error)
     return engine_remove(order->engine, arena_printf(&arena, "/images/%s", order->name), error);
 }
 
-static void release(struct child *keeper)
+static void release(struct keeper *keeper)
 {
     struct error ignored;
-    if (keeper->pid > 0)
+    if (keeper->child.pid > 0)
         (void)!keeper_finish(keeper, &ignored);
 }
 

@@ -36,7 +36,7 @@ bool derivative_is_current(const struct original *original, const struct bluepri
 /* Under a passing name, which derivative_drop() or the end of this process takes away. */
 struct derivative {
     const char *name;
-    struct child keeper;
+    struct keeper keeper;
 };
 
 MUST_CHECK int derivative_build(struct arena *arena, const struct original *original,
@@ -50,7 +50,7 @@ MUST_CHECK int derivative_publish(const struct original *original, const char *b
 /* A container that throwaway_close() or the end of this process removes. */
 struct throwaway {
     struct container container;
-    struct child keeper;
+    struct keeper keeper;
 };
 
 /* Of `image`, with no network, and not started. Start with {.container.engine}. If it is
